@@ -1,0 +1,1 @@
+//! C layouts of the PJRT plugin interface.

@@ -1,0 +1,1 @@
+//! Loads any PJRT plugin and checks it.

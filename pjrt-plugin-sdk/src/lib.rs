@@ -1,0 +1,1 @@
+//! Write a PJRT plugin in safe Rust.

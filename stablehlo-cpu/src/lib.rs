@@ -1,0 +1,1 @@
+//! Runs StableHLO programs on the CPU.

@@ -1,0 +1,36 @@
+//! The C form of `abi/`.
+
+use cbindgen::{Builder, Config, DocumentationStyle, Language};
+
+const BANNER: &str = "\
+/* The C layouts of PJRT, generated from abi/ by `make header`. Do not edit.
+ * Set each `struct_size` to the `sizeof` of its struct.
+ * SPDX-License-Identifier: MIT OR Apache-2.0 */";
+
+pub fn generate() -> String {
+    let mut config = Config {
+        language: Language::C,
+        header: Some(BANNER.into()),
+        include_guard: Some("PJRT_ABI_H".into()),
+        no_includes: true,
+        sys_includes: ["stdbool.h", "stddef.h", "stdint.h"].map(String::from).into(),
+        documentation_style: DocumentationStyle::C99,
+        usize_is_size_t: true,
+        ..Config::default()
+    };
+    // cbindgen emits what these reach.
+    config.export.include = [
+        "PJRT_GetPjrtApi",
+        "PJRT_Layouts_Extension",
+        "PJRT_MemoryDescriptions_Extension",
+        "PJRT_Profiler_Extension",
+        "PJRT_Shardings_Extension",
+    ]
+    .map(String::from)
+    .into();
+
+    let bindings = Builder::new().with_config(config).with_src("abi/lib.rs").generate();
+    let mut header = Vec::new();
+    bindings.expect("cbindgen reads abi/").write(&mut header);
+    String::from_utf8(header).expect("the header is text")
+}

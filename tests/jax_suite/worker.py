@@ -1,0 +1,55 @@
+"""Runs the tests of one JAX test file that a log has no outcome for. Started by `run.py`."""
+
+import faulthandler
+import importlib
+import sys
+import time
+import unittest
+from collections.abc import Iterator
+from pathlib import Path
+
+import results
+
+DETAIL_LIMIT = 3000
+
+
+def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
+    for test in suite:
+        if isinstance(test, unittest.TestSuite):
+            yield from flatten(test)
+        else:
+            yield test
+
+
+def run_test(name: str, test: unittest.TestCase) -> results.Outcome:
+    result = unittest.TestResult()
+    start = time.process_time()
+    unittest.TestSuite([test]).run(result)  # A suite also runs the class's fixtures.
+    seconds = round(time.process_time() - start, 3)
+    if problems := result.errors + result.failures:
+        return results.Outcome(name, "fail", problems[0][1][-DETAIL_LIMIT:], seconds)
+    if result.skipped:
+        return results.Outcome(name, "skip", result.skipped[0][1], seconds)
+    return results.Outcome(name, "pass" if result.wasSuccessful() else "fail", "", seconds)
+
+
+def main(test_file: Path, log: Path, timeout: float) -> None:
+    # Only the tests folder: the checkout's root would shadow the installed `jax`.
+    sys.path.append(str(test_file.parent))
+    module = importlib.import_module(test_file.stem)
+    importlib.import_module("absl.flags").FLAGS.mark_as_parsed()
+    # A plugin that cannot start should stop the run, not fail each test.
+    importlib.import_module("jax").devices()
+
+    finished = results.load(log)
+    for test in flatten(unittest.defaultTestLoader.loadTestsFromModule(module)):
+        name = f"{test_file.name}::{type(test).__name__}::{test._testMethodName}"
+        if name not in finished:
+            results.append(log, results.Outcome(name, "running"))
+            faulthandler.dump_traceback_later(timeout, exit=True)
+            results.append(log, run_test(name, test))
+    faulthandler.cancel_dump_traceback_later()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3]))

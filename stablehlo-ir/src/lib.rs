@@ -1,5 +1,31 @@
 //! Reads, checks, transforms and writes StableHLO programs without MLIR.
 
-mod element_type;
+#![forbid(unsafe_code)]
 
+mod attribute;
+mod builder;
+mod display;
+mod element_type;
+mod error;
+mod infer;
+mod literal;
+mod location;
+mod module;
+pub mod op;
+mod rewrite;
+pub mod sdy;
+mod types;
+mod version;
+
+pub use attribute::{Attribute, Attributes};
+pub use builder::Builder;
 pub use element_type::{ElementKind, ElementType};
+pub use error::{Error, ErrorKind, Result};
+pub use literal::{Literal, NativeElement};
+pub use location::Location;
+pub use module::{
+    Definition, Function, FunctionId, MAX_NESTING, Module, OpId, Operation, Region, RegionId, Value,
+};
+pub use op::{BinaryOp, Op, UnaryOp};
+pub use types::{FunctionType, QuantizedType, ShapedType, TensorType, Type};
+pub use version::Version;

@@ -1,0 +1,174 @@
+//! Constant tensors.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::{ElementKind, ElementType, Error, Result, TensorType};
+
+/// A constant tensor, in row-major order and the memory convention of [`ElementType`].
+///
+/// Cloning shares the bytes. If all elements are equal, one is stored (a *splat*).
+///
+/// ```
+/// use stablehlo_ir::{ElementType, Literal};
+///
+/// let sevens = Literal::from_slice([2, 2], &[7i32; 4])?;
+/// assert_eq!(sevens.ty().element(), ElementType::I32);
+/// assert!(sevens.is_splat());
+/// assert_eq!(sevens.integers().unwrap().collect::<Vec<_>>(), [7; 4]);
+/// # Ok::<(), stablehlo_ir::Error>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Literal {
+    ty: TensorType,
+    bytes: Arc<Vec<u8>>,
+    is_index: bool,
+}
+
+impl Literal {
+    /// A tensor from the bytes of every element, or of one that is repeated.
+    ///
+    /// Unused high bits of types narrower than a byte are cleared, and any non-zero boolean is 1.
+    pub fn new(ty: TensorType, bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        let mut bytes = bytes.into();
+        let (element, width) = (ty.element(), ty.element().byte_width());
+        if bytes.len() != ty.byte_size() && bytes.len() != width {
+            return Err(Error::invalid(format!(
+                "a constant of type {ty} takes {} bytes, not {}",
+                ty.byte_size(),
+                bytes.len()
+            )));
+        }
+        match element.bit_width() {
+            1 => bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0)),
+            bits @ 2..8 => bytes.iter_mut().for_each(|byte| *byte &= (1 << bits) - 1),
+            _ => {}
+        }
+        if ty.element_count() == 0 {
+            bytes = Vec::new();
+        } else if bytes[width..] == bytes[..bytes.len() - width] {
+            bytes = bytes[..width].to_vec();
+        }
+        Ok(Self { ty, bytes: Arc::new(bytes), is_index: false })
+    }
+
+    /// A tensor of shape `dims` from every element, or from one that is repeated.
+    pub fn from_slice<T: NativeElement>(dims: impl AsRef<[usize]>, values: &[T]) -> Result<Self> {
+        let mut bytes = Vec::with_capacity(size_of_val(values));
+        values.iter().for_each(|value| value.append_to(&mut bytes));
+        Self::new(TensorType::try_new(T::ELEMENT, dims)?, bytes)
+    }
+
+    /// A tensor of rank 0.
+    pub fn scalar<T: NativeElement>(value: T) -> Self {
+        Self::from_slice([], &[value]).expect("one element fills a scalar")
+    }
+
+    /// A tensor of rank 1.
+    pub fn vector<T: NativeElement>(values: &[T]) -> Self {
+        Self::from_slice([values.len()], values).expect("a slice's own length fits it")
+    }
+
+    /// A tensor whose bits are all zero.
+    pub fn zeros(ty: TensorType) -> Self {
+        let element = vec![0; ty.element().byte_width()];
+        Self::new(ty, element).expect("one element makes a splat")
+    }
+
+    /// The same `i64` elements, to be written with MLIR's `index` type. Others are unchanged.
+    #[must_use]
+    pub fn into_index(self) -> Self {
+        Self { is_index: self.ty.element() == ElementType::I64, ..self }
+    }
+
+    /// Whether the elements are written with MLIR's `index` type. They are held as `i64`.
+    pub fn is_index(&self) -> bool {
+        self.is_index
+    }
+
+    /// The type of the tensor.
+    pub fn ty(&self) -> &TensorType {
+        &self.ty
+    }
+
+    /// Whether there are elements and they are all equal.
+    pub fn is_splat(&self) -> bool {
+        self.bytes.len() == self.ty.element().byte_width()
+    }
+
+    /// The stored bytes: those of one element for a splat, else those of all. They are not aligned.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The bytes of each element in turn, repeating a splat's.
+    pub fn elements(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        let width = self.ty.element().byte_width();
+        let step = if self.is_splat() { 0 } else { width };
+        (0..self.ty.element_count()).map(move |index| &self.bytes[index * step..][..width])
+    }
+
+    /// The elements of an integer or boolean tensor. A `ui64` keeps its bits.
+    pub fn integers(&self) -> Option<impl ExactSizeIterator<Item = i64> + Clone> {
+        let element = self.ty.element();
+        let spare_bits = match element.kind() {
+            ElementKind::Signed => 64 - element.bit_width(),
+            ElementKind::Bool | ElementKind::Unsigned => 0,
+            ElementKind::Float | ElementKind::Complex => return None,
+        };
+        Some(self.elements().map(move |bytes| {
+            let mut word = [0; 8];
+            word[..bytes.len()].copy_from_slice(bytes);
+            i64::from_le_bytes(word) << spare_bits >> spare_bits
+        }))
+    }
+}
+
+/// The scalar `false`.
+impl Default for Literal {
+    fn default() -> Self {
+        Self::scalar(false)
+    }
+}
+
+impl fmt::Debug for Literal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = &self.bytes[..self.bytes.len().min(32)];
+        let more = if shown.len() < self.bytes.len() { "..." } else { "" };
+        write!(f, "dense<{shown:02x?}{more}> : {}", self.ty)
+    }
+}
+
+/// A Rust type that is also an [`ElementType`].
+pub trait NativeElement: Copy {
+    /// The element type with the same values.
+    const ELEMENT: ElementType;
+
+    /// Appends the little-endian bytes.
+    fn append_to(self, bytes: &mut Vec<u8>);
+}
+
+impl NativeElement for bool {
+    const ELEMENT: ElementType = ElementType::Bool;
+
+    fn append_to(self, bytes: &mut Vec<u8>) {
+        bytes.push(self.into());
+    }
+}
+
+macro_rules! native_elements {
+    ($($native:ty => $element:ident),*) => {$(
+        impl NativeElement for $native {
+            const ELEMENT: ElementType = ElementType::$element;
+
+            fn append_to(self, bytes: &mut Vec<u8>) {
+                bytes.extend(self.to_le_bytes());
+            }
+        }
+    )*};
+}
+
+native_elements!(
+    i8 => I8, i16 => I16, i32 => I32, i64 => I64, u8 => U8, u16 => U16, u32 => U32, u64 => U64,
+    f32 => F32, f64 => F64
+);

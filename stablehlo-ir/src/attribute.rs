@@ -7,6 +7,9 @@ use crate::op::EnumCase;
 use crate::sdy::{MeshAxes, SdyAttribute};
 use crate::{ElementType, Literal, Type};
 
+/// The most elements that a splat may have when it stands for a list, as it can claim any number.
+pub(crate) const LONGEST_SPLAT_LIST: usize = 256;
+
 /// Attributes by name, in alphabetical order.
 pub type Attributes = BTreeMap<String, Attribute>;
 
@@ -144,8 +147,6 @@ impl Attribute {
 
     /// A list of integers in any of its spellings: an array, a dense array or a tensor.
     pub fn to_integers(&self) -> Option<Vec<i64>> {
-        // A splat can claim any length without paying for it.
-        const LONGEST_SPLAT: usize = 1 << 12;
         if let Some(items) = self.as_array() {
             return items
                 .iter()
@@ -154,7 +155,7 @@ impl Attribute {
         }
         let literal = self.as_literal()?;
         let integers = literal.integers()?;
-        (!literal.is_splat() || integers.len() <= LONGEST_SPLAT).then(|| integers.collect())
+        (!literal.is_splat() || integers.len() <= LONGEST_SPLAT_LIST).then(|| integers.collect())
     }
 }
 

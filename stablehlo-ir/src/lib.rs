@@ -4,6 +4,8 @@
 
 mod attribute;
 mod builder;
+pub mod bytecode;
+mod difference;
 mod display;
 mod element_type;
 mod error;
@@ -11,9 +13,12 @@ mod infer;
 mod literal;
 mod location;
 mod module;
+mod narrow_float;
 pub mod op;
 mod rewrite;
 pub mod sdy;
+mod sharding;
+mod signature;
 mod types;
 mod version;
 
@@ -26,6 +31,9 @@ pub use location::Location;
 pub use module::{
     Definition, Function, FunctionId, MAX_NESTING, Module, OpId, Operation, Region, RegionId, Value,
 };
+pub use narrow_float::NarrowFloat;
 pub use op::{BinaryOp, Op, UnaryOp};
+pub use sharding::{Sharding, Tiling};
+pub use signature::{Port, Signature};
 pub use types::{FunctionType, QuantizedType, ShapedType, TensorType, Type};
 pub use version::Version;

@@ -148,6 +148,13 @@ pub struct ShapedType {
     pub bounds: Vec<Option<usize>>,
 }
 
+impl ShapedType {
+    /// The dimensions, if all are known.
+    pub fn static_dims(&self) -> Option<Vec<usize>> {
+        self.dims.as_ref()?.iter().copied().collect()
+    }
+}
+
 /// `!quant.uniform<...>`: integers that stand for `(stored - zero_point) * scale`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct QuantizedType {
@@ -175,9 +182,7 @@ pub struct FunctionType {
 impl Type {
     /// The tensor type of this shape: [`Type::Tensor`] if possible, else [`Type::OtherTensor`].
     pub fn shaped(shaped: ShapedType) -> Result<Self> {
-        let dims: Option<Vec<usize>> =
-            shaped.dims.as_ref().and_then(|dims| dims.iter().copied().collect());
-        match (dims, &shaped.element) {
+        match (shaped.static_dims(), &shaped.element) {
             (Some(dims), Self::Scalar(element)) => {
                 TensorType::try_new(*element, dims).map(Self::Tensor)
             }

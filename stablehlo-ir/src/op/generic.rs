@@ -67,6 +67,12 @@ impl Field {
     }
 }
 
+/// A value for [`RESULT_ACCURACY`].
+pub(crate) fn accuracy(atol: f64, rtol: f64, ulps: i64, mode: Attribute) -> Attribute {
+    let fields = [("atol", atol.into()), ("rtol", rtol.into()), ("ulps", ulps.into()), ("mode", mode)];
+    Attribute::record("stablehlo.result_accuracy", fields)
+}
+
 fn is_default_accuracy(accuracy: &Attribute) -> bool {
     let is_default = |value: &Attribute| {
         value.as_f64() == Some(0.0)

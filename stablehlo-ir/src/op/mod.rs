@@ -16,7 +16,7 @@
 mod attributes;
 pub(crate) mod codec;
 mod enums;
-mod generic;
+pub(crate) mod generic;
 pub(crate) mod schema;
 mod sdy_attributes;
 mod table;

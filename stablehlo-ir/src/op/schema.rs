@@ -56,6 +56,7 @@ pub(crate) struct Revision {
 /// An attribute of an op, under its VHLO name.
 pub(crate) struct Field {
     pub name: &'static str,
+    pub is_optional: bool,
     /// The record that holds it in text, if it is not directly on the op.
     pub record: Option<&'static Record>,
 }
@@ -149,6 +150,7 @@ macro_rules! attribute_structs {
         impl Fields for $name {
             const FIELDS: &[Field] = &[$(Field {
                 name: stringify!($field),
+                is_optional: first!($([true] $default)? [false]),
                 record: first!($([Some(&$record)])? [None]),
             },)*];
 

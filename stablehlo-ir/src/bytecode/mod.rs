@@ -1,0 +1,15 @@
+//! StableHLO's portable artifacts: MLIR bytecode of the VHLO dialect, mixed with Shardy's.
+//!
+//! Every version from [`Version::MINIMUM`](crate::Version::MINIMUM) on is read. Ops of newer
+//! versions become [opaque](crate::Op::Opaque).
+
+mod codes;
+mod read;
+mod vhlo_ops;
+
+pub use read::{read, read_signature, version};
+
+/// Whether the bytes start like MLIR bytecode, as opposed to text or a protocol buffer.
+pub fn is_bytecode(bytes: &[u8]) -> bool {
+    bytes.starts_with(codes::MAGIC)
+}

@@ -1,0 +1,112 @@
+//! The bytecode reader: container, then a tree of raw ops, then a module.
+
+mod attributes;
+mod body;
+mod container;
+mod cursor;
+mod declarations;
+mod decoder;
+mod locations;
+mod meshes;
+mod tree;
+mod types;
+
+use self::body::BodyReader;
+use self::container::Container;
+use self::cursor::{Cursor, corrupt};
+use self::declarations::Unknown;
+use self::decoder::Decoder;
+use self::tree::{Bodies, RawOp};
+use super::codes::{PRODUCER_PREFIX, structure};
+use crate::{Error, Module, Port, Result, Signature, Version};
+
+/// Reads a portable artifact. The module is not verified.
+///
+/// Any bytes may be given: bad ones give an error, and memory and time stay proportional to their
+/// number.
+pub fn read(bytes: &[u8]) -> Result<Module> {
+    let container = Container::parse(bytes)?;
+    let root = root(&container, Bodies::Read)?;
+    let mut decoder = Decoder::new(&container);
+    let mut module = Module::new();
+    let (name, attributes) = decoder.module_header(&root, Unknown::Refuse)?;
+    name.into_iter().for_each(|name| module.set_name(name));
+    *module.attributes_mut() = attributes;
+    for op in &root.regions[0].ops {
+        match op.name.name.as_str() {
+            structure::MESH => module.meshes_mut().push(decoder.mesh(op)?),
+            structure::FUNCTION => read_function(&mut decoder, &mut module, op)?,
+            name => return Err(Error::unsupported("only functions and meshes may be at the top of a module").in_op(name)),
+        }
+    }
+    Ok(module)
+}
+
+/// Reads only what a caller of the program must know.
+///
+/// Function bodies are not decoded, so nothing in them can make this fail, and attributes in an
+/// unknown encoding are left out.
+pub fn read_signature(bytes: &[u8]) -> Result<Signature> {
+    let container = Container::parse(bytes)?;
+    let root = root(&container, Bodies::Skip)?;
+    let mut decoder = Decoder::new(&container);
+    let named = |name: &'static str| root.regions[0].ops.iter().filter(move |op| op.name.name == name);
+    let is_alone = named(structure::FUNCTION).count() == 1;
+    let mut main = None;
+    for function in named(structure::FUNCTION) {
+        if is_alone || decoder.function_name(function)? == "main" {
+            main = Some(decoder.function_header(function, Unknown::Drop)?);
+            break;
+        }
+    }
+    let main = main.ok_or_else(|| Error::invalid("the module has no function @main"))?;
+    let (name, attributes) = decoder.module_header(&root, Unknown::Drop)?;
+    Ok(Signature {
+        name,
+        attributes,
+        meshes: named(structure::MESH).map(|op| decoder.mesh(op)).collect::<Result<_>>()?,
+        params: Port::list(&main.ty.inputs, &main.param_attributes),
+        results: Port::list(&main.ty.results, &main.result_attributes),
+    })
+}
+
+/// The StableHLO version for which a portable artifact was written, if its header names one.
+pub fn version(bytes: &[u8]) -> Option<Version> {
+    let (_, producer) = container::header(&mut Cursor::new(bytes)).ok()?;
+    str::from_utf8(producer).ok()?.strip_prefix(PRODUCER_PREFIX)?.parse().ok()
+}
+
+/// The module op, with its one region.
+fn root<'c>(container: &'c Container, bodies: Bodies) -> Result<RawOp<'c>> {
+    if container.op_names.iter().any(|op| op.name == "func.func") {
+        return Err(Error::unsupported(
+            "the program is unversioned MLIR bytecode, whose encoding changes between releases; send a portable \
+             artifact (VHLO) or text instead. JAX does so in 0.4.38 and later, so upgrade jax and jaxlib",
+        ));
+    }
+    match <[RawOp; 1]>::try_from(tree::top_level(container, bodies)?) {
+        Ok([root]) if root.name.name == structure::MODULE && root.regions.len() == 1 => Ok(root),
+        _ => Err(corrupt("it does not hold one module")),
+    }
+}
+
+fn read_function(decoder: &mut Decoder, module: &mut Module, op: &RawOp) -> Result<()> {
+    let header = decoder.function_header(op, Unknown::Refuse)?;
+    let location = decoder.location(op.location)?;
+    let body = match op.regions.as_slice() {
+        [body] if !body.ops.is_empty() => BodyReader::new(decoder, module).region(body)?,
+        _ => return Err(Error::unsupported(format!("function @{} has no body", header.name)).at(&location)),
+    };
+    if module.types(module[body].params()) != header.ty.inputs {
+        return Err(Error::invalid(format!("the parameters of @{} do not match its type", header.name)).at(&location));
+    }
+    let id = module.add_function(header.name, body)?;
+    let function = &mut module[id];
+    function.is_public = header.is_public;
+    function.result_types = header.ty.results.clone();
+    function.param_attributes = header.param_attributes;
+    function.result_attributes = header.result_attributes;
+    function.attributes = header.attributes;
+    function.location = location;
+    Ok(())
+}

@@ -35,13 +35,15 @@ impl Comparison<'_> {
         same("meshes", left.meshes(), right.meshes())?;
         same("number of functions", left.functions().len(), right.functions().len())?;
         left.functions().try_for_each(|id| {
-            self.functions(&left[id], &right[id]).map_err(|difference| format!("@{}: {difference}", left[id].name()))
+            self.functions(&left[id], &right[id])
+                .map_err(|difference| format!("@{}: {difference}", left[id].name()))
         })
     }
 
     fn functions(&mut self, left: &Function, right: &Function) -> Outcome {
         same("name", left.name(), right.name())?;
         same("being public", left.is_public, right.is_public)?;
+        same("being a declaration", left.is_declaration, right.is_declaration)?;
         same("result types", &left.result_types, &right.result_types)?;
         same("attributes of parameters", &left.param_attributes, &right.param_attributes)?;
         same("attributes of results", &left.result_attributes, &right.result_attributes)?;
@@ -55,7 +57,8 @@ impl Comparison<'_> {
         self.definitions(left.params(), right.params())?;
         for (&left, &right) in left.ops().iter().zip(right.ops()) {
             let (left, right) = (&left_module[left], &right_module[right]);
-            self.operations(left, right).map_err(|difference| format!("{}: {difference}", left.op().name()))?;
+            self.operations(left, right)
+                .map_err(|difference| format!("{}: {difference}", left.op().name()))?;
         }
         same("number of ops", left.ops().len(), right.ops().len())?;
         self.uses("returned values", left.results(), right.results())
@@ -66,7 +69,10 @@ impl Comparison<'_> {
         same("attributes", left.attributes(), right.attributes())?;
         self.uses("operands", left.operands(), right.operands())?;
         same("number of regions", left.regions().len(), right.regions().len())?;
-        left.regions().iter().zip(right.regions()).try_for_each(|(&left, &right)| self.regions(left, right))?;
+        left.regions()
+            .iter()
+            .zip(right.regions())
+            .try_for_each(|(&left, &right)| self.regions(left, right))?;
         self.definitions(left.results(), right.results())
     }
 

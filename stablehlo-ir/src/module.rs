@@ -163,6 +163,8 @@ pub struct Function {
     pub(crate) body: RegionId,
     /// Whether it can be called from outside the module.
     pub is_public: bool,
+    /// Whether it is only declared. Its body then has parameters and nothing else, and cannot run.
+    pub is_declaration: bool,
     /// The declared types of its results.
     pub result_types: Vec<Type>,
     /// The attributes of each parameter.
@@ -321,6 +323,7 @@ impl Module {
         self.function_ids.insert(name.clone(), id);
         self.functions.push(Function {
             is_public: name == "main",
+            is_declaration: false,
             name,
             body,
             result_types: self.types(&self[body].results),

@@ -76,7 +76,10 @@ impl Signature {
 
 impl Port {
     pub(crate) fn list(types: &[Type], attributes: &[Attributes]) -> Vec<Self> {
-        let port = |(position, ty): (usize, &Type)| Self { ty: ty.clone(), attributes: attributes.get(position).cloned().unwrap_or_default() };
+        let port = |(position, ty): (usize, &Type)| Self {
+            ty: ty.clone(),
+            attributes: attributes.get(position).cloned().unwrap_or_default(),
+        };
         types.iter().enumerate().map(port).collect()
     }
 
@@ -97,7 +100,8 @@ impl Port {
 
     /// Whether the caller gives this parameter up, for a given result or for any (`jax.buffer_donor`).
     pub fn is_donated(&self) -> bool {
-        self.aliased_result().is_some() || self.attributes.get("jax.buffer_donor").and_then(Attribute::as_bool) == Some(true)
+        self.aliased_result().is_some()
+            || self.attributes.get("jax.buffer_donor").and_then(Attribute::as_bool) == Some(true)
     }
 
     /// The kind of memory that it lives in (`mhlo.memory_kind`), such as `pinned_host`.

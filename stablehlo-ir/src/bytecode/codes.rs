@@ -63,7 +63,8 @@ code_groups! {
 }
 
 /// The properties of a VHLO function, in the order in which they are stored.
-pub const FUNCTION_PROPERTIES: [&str; 5] = ["arg_attrs", "function_type", "res_attrs", "sym_name", "sym_visibility"];
+pub const FUNCTION_PROPERTIES: [&str; 5] =
+    ["arg_attrs", "function_type", "res_attrs", "sym_name", "sym_visibility"];
 /// The attribute of an opaque VHLO op that lists its properties, whose names are not stored.
 pub const OPAQUE_PROPERTIES: &str = "vhlo.properties";
 

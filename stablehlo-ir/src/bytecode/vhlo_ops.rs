@@ -29,10 +29,18 @@ pub fn find(name: &str) -> Option<&'static EncodedOp> {
         };
         for info in OpInfo::all() {
             if info.revisions.is_empty() {
-                add(info.name.to_owned(), info, info.fields.iter().map(|field| (field.name, field.is_optional)).collect());
+                add(
+                    info.name.to_owned(),
+                    info,
+                    info.fields.iter().map(|field| (field.name, field.is_optional)).collect(),
+                );
             }
             for (position, revision) in info.revisions.iter().enumerate() {
-                let names = info.fields.iter().map(|field| field.name).filter(|name| !revision.lacks.contains(name));
+                let names = info
+                    .fields
+                    .iter()
+                    .map(|field| field.name)
+                    .filter(|name| !revision.lacks.contains(name));
                 let names = names.chain(revision.has_accuracy.then_some(RESULT_ACCURACY));
                 add(vhlo_name(info, position), info, names.map(|name| (name, false)).collect());
             }

@@ -69,7 +69,8 @@ impl Field {
 
 /// A value for [`RESULT_ACCURACY`].
 pub(crate) fn accuracy(atol: f64, rtol: f64, ulps: i64, mode: Attribute) -> Attribute {
-    let fields = [("atol", atol.into()), ("rtol", rtol.into()), ("ulps", ulps.into()), ("mode", mode)];
+    let fields =
+        [("atol", atol.into()), ("rtol", rtol.into()), ("ulps", ulps.into()), ("mode", mode)];
     Attribute::record("stablehlo.result_accuracy", fields)
 }
 

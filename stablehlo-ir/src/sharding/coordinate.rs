@@ -10,8 +10,13 @@ pub(crate) const MAX_PARTITIONS: usize = 1 << 20;
 
 /// The number of partitions in an arrangement of this shape.
 pub(crate) fn partition_count(shape: impl IntoIterator<Item = usize>) -> Result<usize> {
-    let count = shape.into_iter().try_fold(1usize, usize::checked_mul).filter(|count| (1..=MAX_PARTITIONS).contains(count));
-    count.ok_or_else(|| Error::invalid(format!("the number of partitions must be from 1 to {MAX_PARTITIONS}")))
+    let count = shape
+        .into_iter()
+        .try_fold(1usize, usize::checked_mul)
+        .filter(|count| (1..=MAX_PARTITIONS).contains(count));
+    count.ok_or_else(|| {
+        Error::invalid(format!("the number of partitions must be from 1 to {MAX_PARTITIONS}"))
+    })
 }
 
 /// Checks that `order` lists each of `count` partitions once.
@@ -19,7 +24,10 @@ pub(crate) fn check_order(order: &[usize], count: usize) -> Result<()> {
     let mut sorted = order.to_vec();
     sorted.sort_unstable();
     if !sorted.into_iter().eq(0..count) {
-        return Err(Error::invalid(format!("the devices of a mesh or sharding must be 0 to {}, each once", count - 1)));
+        return Err(Error::invalid(format!(
+            "the devices of a mesh or sharding must be 0 to {}, each once",
+            count - 1
+        )));
     }
     Ok(())
 }
@@ -35,19 +43,29 @@ impl Coordinate {
     /// The coordinate along one axis of a row-major array that holds the partitions in `order`.
     pub fn along(order: &[usize], stride: usize, size: usize) -> Self {
         let mut of = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(position, &partition)| of[partition] = position / stride % size);
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(position, &partition)| of[partition] = position / stride % size);
         Self { size, of }
     }
 
     /// The number that has these coordinates as digits, the most significant first.
-    pub fn combine<'a>(partition_count: usize, digits: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
+    pub fn combine<'a>(
+        partition_count: usize,
+        digits: impl IntoIterator<Item = &'a Self>,
+    ) -> Result<Self> {
         let mut combined = Self { size: 1, of: vec![0; partition_count] };
         for digit in digits {
             combined.size *= digit.size;
             if combined.size > partition_count {
                 return Err(overlapping_axes());
             }
-            combined.of.iter_mut().zip(&digit.of).for_each(|(number, next)| *number = *number * digit.size + next);
+            combined
+                .of
+                .iter_mut()
+                .zip(&digit.of)
+                .for_each(|(number, next)| *number = *number * digit.size + next);
         }
         Ok(combined)
     }
@@ -103,11 +121,16 @@ impl Mesh {
     pub(crate) fn coordinate(&self, axis: &AxisRef) -> Result<Coordinate> {
         let order = self.order()?;
         let position = self.axes.iter().position(|(name, _)| **name == *axis.name);
-        let position = position.ok_or_else(|| Error::invalid(format!("mesh {self} has no axis {axis}")))?;
+        let position =
+            position.ok_or_else(|| Error::invalid(format!("mesh {self} has no axis {axis}")))?;
         let whole = self.axes[position].1;
         let (outer, size) = axis.sub_axis.unwrap_or((1, whole));
-        let Some(leading) = outer.checked_mul(size).filter(|&leading| whole.is_multiple_of(leading)) else {
-            return Err(Error::invalid(format!("{axis} is not a factor of an axis of size {whole}")));
+        let Some(leading) =
+            outer.checked_mul(size).filter(|&leading| whole.is_multiple_of(leading))
+        else {
+            return Err(Error::invalid(format!(
+                "{axis} is not a factor of an axis of size {whole}"
+            )));
         };
         let inner: usize = self.axes[position + 1..].iter().map(|(_, size)| size).product();
         Ok(Coordinate::along(&order, inner * (whole / leading), size))
@@ -117,7 +140,9 @@ impl Mesh {
     pub(crate) fn combined(&self, axes: &[AxisRef]) -> Result<Coordinate> {
         let count = self.order()?.len();
         let none = Coordinate::combine(count, [])?;
-        axes.iter().try_fold(none, |outer, axis| Coordinate::combine(count, [&outer, &self.coordinate(axis)?]))
+        axes.iter().try_fold(none, |outer, axis| {
+            Coordinate::combine(count, [&outer, &self.coordinate(axis)?])
+        })
     }
 
     /// The groups of partitions that differ only along `axes`.
@@ -128,6 +153,9 @@ impl Mesh {
         }
         let order = self.order()?;
         let groups = within.groups(&Coordinate::combine(order.len(), [])?);
-        Ok(groups.iter().map(|positions| positions.iter().map(|&position| order[position]).collect()).collect())
+        Ok(groups
+            .iter()
+            .map(|positions| positions.iter().map(|&position| order[position]).collect())
+            .collect())
     }
 }

@@ -15,7 +15,10 @@ pub(crate) enum Gspmd {
     /// Each partition has a tensor of its own.
     Manual,
     /// Partitions that agree on `manual` share a tensor, which they split along `dims`.
-    PartlyManual { dims: Vec<Coordinate>, manual: Coordinate },
+    PartlyManual {
+        dims: Vec<Coordinate>,
+        manual: Coordinate,
+    },
 }
 
 impl Gspmd {
@@ -34,7 +37,9 @@ pub(crate) fn from_attributes(attributes: &Attributes) -> Result<Vec<Gspmd>> {
     match attribute.as_str() {
         Some("") => Ok(Vec::new()),
         Some(text) if text.trim_start().starts_with('{') => parse(text),
-        _ => Err(Error::unsupported(format!("attribute `{GSPMD_SHARDING}` must be text such as \"{{replicated}}\""))),
+        _ => Err(Error::unsupported(format!(
+            "attribute `{GSPMD_SHARDING}` must be text such as \"{{replicated}}\""
+        ))),
     }
 }
 
@@ -44,14 +49,18 @@ impl FromStr for Sharding {
     fn from_str(text: &str) -> Result<Self> {
         match parse(text)?.as_slice() {
             [Gspmd::Plain(sharding)] => Ok(sharding.clone()),
-            _ => Err(Error::unsupported(format!("sharding {text} is not replicated, maximal or tiled"))),
+            _ => Err(Error::unsupported(format!(
+                "sharding {text} is not replicated, maximal or tiled"
+            ))),
         }
     }
 }
 
 fn parse(text: &str) -> Result<Vec<Gspmd>> {
     let mut parser = Parser { rest: text };
-    parser.all().map_err(|error| Error::invalid(format!("bad sharding {text}: {}", error.message())))
+    parser
+        .all()
+        .map_err(|error| Error::invalid(format!("bad sharding {text}: {}", error.message())))
 }
 
 struct Parser<'a> {
@@ -81,7 +90,8 @@ impl Parser<'_> {
 
     fn number(&mut self) -> Result<usize> {
         let text = self.rest.trim_start();
-        let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+        let (digits, rest) =
+            text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
         digits.parse().map_err(|_| self.expected("a number")).inspect(|_| self.rest = rest)
     }
 
@@ -96,7 +106,8 @@ impl Parser<'_> {
         let shardings = if self.eat("}") {
             Vec::new()
         } else if self.rest.trim_start().starts_with('{') {
-            let elements = self.separated(|parser| parser.expect("{").and_then(|()| parser.single()))?;
+            let elements =
+                self.separated(|parser| parser.expect("{").and_then(|()| parser.single()))?;
             self.expect("}").map(|()| elements)?
         } else {
             vec![self.single()?]
@@ -180,12 +191,17 @@ impl Parser<'_> {
     fn iota(&mut self) -> Result<Vec<usize>> {
         let shape = self.numbers("[", "]")?;
         partition_count(shape.iter().copied())?;
-        let permutation = if self.eat("T") { self.numbers("(", ")")? } else { (0..shape.len()).collect() };
-        check_order(&permutation, shape.len()).map_err(|_| Error::invalid("the transposition is not a permutation"))?;
+        let permutation =
+            if self.eat("T") { self.numbers("(", ")")? } else { (0..shape.len()).collect() };
+        check_order(&permutation, shape.len())
+            .map_err(|_| Error::invalid("the transposition is not a permutation"))?;
         let mut order = vec![0];
         for dim in permutation.into_iter().filter(|&dim| shape[dim] > 1) {
             let stride: usize = shape[dim + 1..].iter().product();
-            order = order.iter().flat_map(|&outer| (0..shape[dim]).map(move |index| outer + index * stride)).collect();
+            order = order
+                .iter()
+                .flat_map(|&outer| (0..shape[dim]).map(move |index| outer + index * stride))
+                .collect();
         }
         Ok(order)
     }
@@ -199,7 +215,8 @@ impl Parser<'_> {
             return Ok(Vec::new());
         }
         let kinds = self.separated(|parser| {
-            let kind = ["replicated", "manual", "unreduced"].into_iter().find(|kind| parser.eat(kind));
+            let kind =
+                ["replicated", "manual", "unreduced"].into_iter().find(|kind| parser.eat(kind));
             kind.ok_or_else(|| parser.expected("a kind of subgroup"))
         })?;
         self.expect("}").map(|()| kinds)

@@ -97,9 +97,13 @@ impl Sharding {
         let tile_count = partition_count(tiles.iter().copied())?;
         check_order(&partitions, partition_count([partitions.len()])?)?;
         if !partitions.len().is_multiple_of(tile_count) {
-            return Err(Error::invalid(format!("{} partitions cannot share {tile_count} tiles equally", partitions.len())));
+            return Err(Error::invalid(format!(
+                "{} partitions cannot share {tile_count} tiles equally",
+                partitions.len()
+            )));
         }
-        let tiling = Tiling { tiles, unreduced: 1, replication: partitions.len() / tile_count, partitions };
+        let tiling =
+            Tiling { tiles, unreduced: 1, replication: partitions.len() / tile_count, partitions };
         let (dims, unreduced) = tiling.coordinates();
         Self::from_coordinates(&dims, &unreduced)
     }
@@ -115,7 +119,12 @@ impl Sharding {
             return Ok(Self::Replicated);
         }
         let tiles = dims.iter().map(|dim| dim.size).collect();
-        Ok(Self::Tiled(Tiling { tiles, unreduced: unreduced.size, replication: count / all.size, partitions: all.order() }))
+        Ok(Self::Tiled(Tiling {
+            tiles,
+            unreduced: unreduced.size,
+            replication: count / all.size,
+            partitions: all.order(),
+        }))
     }
 
     /// A Shardy sharding over `mesh`, with its open dimensions left as they are.
@@ -123,19 +132,29 @@ impl Sharding {
         if let Some(partition) = mesh.maximal() {
             return Ok(Self::Maximal(partition));
         }
-        let dims: Vec<_> = sharding.dims.iter().map(|dim| mesh.combined(&dim.axes)).collect::<Result<_>>()?;
+        let dims: Vec<_> =
+            sharding.dims.iter().map(|dim| mesh.combined(&dim.axes)).collect::<Result<_>>()?;
         Self::from_coordinates(&dims, &mesh.combined(&sharding.unreduced)?)
     }
 
     /// The sharding that the attributes of a parameter or result state, if any.
-    pub(crate) fn from_attributes(attributes: &Attributes, meshes: &[(String, Mesh)]) -> Result<Option<Self>> {
+    pub(crate) fn from_attributes(
+        attributes: &Attributes,
+        meshes: &[(String, Mesh)],
+    ) -> Result<Option<Self>> {
         if let Some(sharding) = sdy_shardings(attributes)?.first() {
             return Self::from_sdy(sharding, sharding.mesh.resolve(meshes)?).map(Some);
         }
         match gspmd::from_attributes(attributes)?.as_slice() {
             [] | [Gspmd::Unknown] => Ok(None),
-            [Gspmd::Plain(sharding), others @ ..] if others.iter().all(|other| other.is(sharding)) => Ok(Some(sharding.clone())),
-            _ => Err(Error::unsupported("a parameter or result has a manual sharding, or a tuple of different ones")),
+            [Gspmd::Plain(sharding), others @ ..]
+                if others.iter().all(|other| other.is(sharding)) =>
+            {
+                Ok(Some(sharding.clone()))
+            }
+            _ => Err(Error::unsupported(
+                "a parameter or result has a manual sharding, or a tuple of different ones",
+            )),
         }
     }
 
@@ -144,9 +163,18 @@ impl Sharding {
     pub fn shard_type(&self, global: &TensorType) -> Result<TensorType> {
         let Self::Tiled(tiling) = self else { return Ok(global.clone()) };
         if tiling.tiles.len() != global.rank() {
-            return Err(Error::invalid(format!("sharding {self} does not have the rank of {global}")));
+            return Err(Error::invalid(format!(
+                "sharding {self} does not have the rank of {global}"
+            )));
         }
-        global.with_dims(global.dims().iter().zip(&tiling.tiles).map(|(dim, &tiles)| dim.div_ceil(tiles)).collect::<Vec<_>>())
+        global.with_dims(
+            global
+                .dims()
+                .iter()
+                .zip(&tiling.tiles)
+                .map(|(dim, &tiles)| dim.div_ceil(tiles))
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// The index in the global tensor at which a partition's part starts.
@@ -156,7 +184,13 @@ impl Sharding {
             return Err(Error::invalid(format!("sharding {self} has no partition {partition}")));
         }
         let shard = self.shard_type(global)?;
-        Ok(tiling.coordinates().0.iter().zip(shard.dims()).map(|(tile, size)| tile.of[partition] * size).collect())
+        Ok(tiling
+            .coordinates()
+            .0
+            .iter()
+            .zip(shard.dims())
+            .map(|(tile, size)| tile.of[partition] * size)
+            .collect())
     }
 }
 

@@ -10,7 +10,9 @@ use crate::bytecode::codes::dialect::{BUILTIN, SDY, VHLO};
 use crate::bytecode::codes::{builtin_attribute as builtin, vhlo_attribute as vhlo};
 use crate::op::codec::{Codec, Form, Plain};
 use crate::op::{EnumCase, OutputOperandAlias, generic};
-use crate::{Attribute, Attributes, ElementKind, ElementType, Error, Literal, Result, TensorType, Type};
+use crate::{
+    Attribute, Attributes, ElementKind, ElementType, Error, Literal, Result, TensorType, Type,
+};
 
 impl Decoder<'_, '_> {
     pub(super) fn decode_attribute(&mut self, entry: Entry) -> Result<Attribute> {
@@ -19,16 +21,26 @@ impl Decoder<'_, '_> {
         }
         let data = &mut { entry.data };
         Ok(match (entry.dialect, data.varint()?) {
-            (VHLO, vhlo::ARRAY) | (BUILTIN, builtin::ARRAY) => Attribute::array(data.list(|data| self.next_attribute(data))?),
+            (VHLO, vhlo::ARRAY) | (BUILTIN, builtin::ARRAY) => {
+                Attribute::array(data.list(|data| self.next_attribute(data))?)
+            }
             (VHLO, vhlo::DICTIONARY) | (BUILTIN, builtin::DICTIONARY) => {
-                let entries = data.list(|data| Ok((self.next_name(data)?.to_string(), self.next_attribute(data)?)))?;
+                let entries = data.list(|data| {
+                    Ok((self.next_name(data)?.to_string(), self.next_attribute(data)?))
+                })?;
                 Attributes::from_iter(entries).into()
             }
-            (VHLO, vhlo::STRING) | (BUILTIN, builtin::STRING | builtin::TYPED_STRING) => Attribute::from_bytes(self.next_string(data)?),
+            (VHLO, vhlo::STRING) | (BUILTIN, builtin::STRING | builtin::TYPED_STRING) => {
+                Attribute::from_bytes(self.next_string(data)?)
+            }
             (VHLO, vhlo::TYPE) | (BUILTIN, builtin::TYPE) => self.next_type(data)?.into(),
-            (VHLO, vhlo::INTEGER) | (BUILTIN, builtin::INTEGER) => integer(self.next_type(data)?, data)?,
+            (VHLO, vhlo::INTEGER) | (BUILTIN, builtin::INTEGER) => {
+                integer(self.next_type(data)?, data)?
+            }
             (VHLO, vhlo::FLOAT) | (BUILTIN, builtin::FLOAT) => match self.next_element(data)? {
-                element if element.kind() == ElementKind::Float => Attribute::Float(bits(element.bit_width(), data)?, element),
+                element if element.kind() == ElementKind::Float => {
+                    Attribute::Float(bits(element.bit_width(), data)?, element)
+                }
                 element => return Err(corrupt(format_args!("a float has type {element}"))),
             },
             (VHLO, vhlo::TENSOR) | (BUILTIN, builtin::TENSOR) => self.tensor(data)?.into(),
@@ -42,7 +54,8 @@ impl Decoder<'_, '_> {
                 Plain::write(&alias, Form::Vhlo)
             }
             (VHLO, vhlo::ACCURACY) => {
-                let (atol, rtol) = (f64::from_bits(bits(64, data)?), f64::from_bits(bits(64, data)?));
+                let (atol, rtol) =
+                    (f64::from_bits(bits(64, data)?), f64::from_bits(bits(64, data)?));
                 generic::accuracy(atol, rtol, data.signed()?, self.next_attribute(data)?)
             }
             (VHLO, vhlo::MESH_AXES) => Attribute::MeshAxes(Arc::new(self.mesh_axes(data)?)),
@@ -69,13 +82,21 @@ impl Decoder<'_, '_> {
     fn tensor(&mut self, data: &mut Cursor) -> Result<Literal> {
         let (ty, bytes) = (self.next_type(data)?, data.blob()?.rest());
         let literal = match &ty {
-            Type::Tensor(ty) if ty.element() == ElementType::Bool => Literal::new(ty.clone(), booleans(bytes, ty.element_count()))?,
+            Type::Tensor(ty) if ty.element() == ElementType::Bool => {
+                Literal::new(ty.clone(), booleans(bytes, ty.element_count()))?
+            }
             Type::Tensor(ty) => Literal::new(ty.clone(), bytes)?,
             Type::OtherTensor(shaped) if shaped.element == Type::Index => {
-                let dims = shaped.static_dims().ok_or_else(|| corrupt("a constant has a dynamic shape"))?;
+                let dims = shaped
+                    .static_dims()
+                    .ok_or_else(|| corrupt("a constant has a dynamic shape"))?;
                 Literal::new(TensorType::try_new(ElementType::I64, dims)?, bytes)?.into_index()
             }
-            _ => return Err(Error::unsupported(format!("constants of type {ty} are not supported"))),
+            _ => {
+                return Err(Error::unsupported(format!(
+                    "constants of type {ty} are not supported"
+                )));
+            }
         };
         if literal.is_splat() {
             // An op that takes it as a list will write it out.
@@ -110,7 +131,11 @@ fn integer(ty: Type, data: &mut Cursor) -> Result<Attribute> {
     Ok(match element.kind() {
         ElementKind::Bool => (bits(width, data)? != 0).into(),
         ElementKind::Unsigned => Attribute::Integer(bits(width, data)? as i64, ty),
-        ElementKind::Signed => Attribute::Integer((bits(width, data)? as i64) << (64 - width) >> (64 - width), ty),
-        ElementKind::Float | ElementKind::Complex => return Err(corrupt(format_args!("an integer has type {ty}"))),
+        ElementKind::Signed => {
+            Attribute::Integer((bits(width, data)? as i64) << (64 - width) >> (64 - width), ty)
+        }
+        ElementKind::Float | ElementKind::Complex => {
+            return Err(corrupt(format_args!("an integer has type {ty}")));
+        }
     })
 }

@@ -29,15 +29,23 @@ impl<'r, 'c, 'a> BodyReader<'r, 'c, 'a> {
 
     pub fn region(&mut self, raw: &RawRegion) -> Result<RegionId> {
         let region = self.module.add_region(self.decoder.types(&raw.param_types)?);
-        let first = self.frames.last().map_or(0, |outer| outer.first.saturating_add(outer.reserved));
-        self.frames.push(Frame { first, reserved: raw.value_count, values: self.module[region].params().to_vec() });
+        let first =
+            self.frames.last().map_or(0, |outer| outer.first.saturating_add(outer.reserved));
+        self.frames.push(Frame {
+            first,
+            reserved: raw.value_count,
+            values: self.module[region].params().to_vec(),
+        });
         let Some((last, ops)) = raw.ops.split_last().filter(|(last, _)| is_return(last)) else {
             return Err(Error::invalid("a region does not end with a return"));
         };
         for op in ops {
             let location = self.decoder.location(op.location)?;
-            let name = vhlo_ops::find(&op.name.name).map_or(op.name.name.as_str(), |encoded| encoded.info.name);
-            let results = self.operation(region, op, &location).map_err(|error| error.in_op(name).at(&location))?;
+            let name = vhlo_ops::find(&op.name.name)
+                .map_or(op.name.name.as_str(), |encoded| encoded.info.name);
+            let results = self
+                .operation(region, op, &location)
+                .map_err(|error| error.in_op(name).at(&location))?;
             self.frames.last_mut().expect("the region's frame is open").values.extend(results);
         }
         let (results, location) = (self.operands(last)?, self.decoder.location(last.location)?);
@@ -48,7 +56,12 @@ impl<'r, 'c, 'a> BodyReader<'r, 'c, 'a> {
         Ok(region)
     }
 
-    fn operation(&mut self, region: RegionId, raw: &RawOp, location: &Location) -> Result<Vec<Value>> {
+    fn operation(
+        &mut self,
+        region: RegionId,
+        raw: &RawOp,
+        location: &Location,
+    ) -> Result<Vec<Value>> {
         let operands = self.operands(raw)?;
         if is_return(raw) {
             return Err(Error::invalid("a return is not last in its region"));
@@ -59,7 +72,8 @@ impl<'r, 'c, 'a> BodyReader<'r, 'c, 'a> {
         }
         let (op, attributes) = self.op(raw)?;
         let outer_frames = raw.is_isolated.then(|| std::mem::take(&mut self.frames));
-        let regions: Vec<_> = raw.regions.iter().map(|body| self.region(body)).collect::<Result<_>>()?;
+        let regions: Vec<_> =
+            raw.regions.iter().map(|body| self.region(body)).collect::<Result<_>>()?;
         if let Some(frames) = outer_frames {
             self.frames = frames;
         }
@@ -78,7 +92,9 @@ impl<'r, 'c, 'a> BodyReader<'r, 'c, 'a> {
         let indices = self.decoder.indices(raw, &encoded.properties)?;
         let mut attributes = match indices.as_slice() {
             // A large constant may be repeated any number of times.
-            [(name, _)] if &**name == "value" => self.decoder.shared(|decoder| decoder.decode_all(indices, Unknown::Refuse))?,
+            [(name, _)] if &**name == "value" => {
+                self.decoder.shared(|decoder| decoder.decode_all(indices, Unknown::Refuse))?
+            }
             _ => self.decoder.decode_all(indices, Unknown::Refuse)?,
         };
         Ok((encoded.info.take_op(&mut attributes)?, attributes))

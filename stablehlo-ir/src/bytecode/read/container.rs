@@ -46,7 +46,9 @@ impl<'a> Container<'a> {
         let (format, _) = header(&mut file)?;
         if format > format::NEWEST {
             let newest = format::NEWEST;
-            return Err(Error::unsupported(format!("MLIR bytecode version {format} is newer than {newest}, the newest known")));
+            return Err(Error::unsupported(format!(
+                "MLIR bytecode version {format} is newer than {newest}, the newest known"
+            )));
         }
         let mut sections = [None; section::PROPERTIES as usize + 1];
         while !file.is_empty() {
@@ -57,7 +59,11 @@ impl<'a> Container<'a> {
             }
         }
         let required = |id: u8| {
-            sections[usize::from(id)].ok_or_else(|| Error::invalid(format!("the bytecode is truncated or corrupt: it lacks section {id}")))
+            sections[usize::from(id)].ok_or_else(|| {
+                Error::invalid(format!(
+                    "the bytecode is truncated or corrupt: it lacks section {id}"
+                ))
+            })
         };
         let mut container = Self {
             format,
@@ -65,21 +71,38 @@ impl<'a> Container<'a> {
             op_names: Vec::new(),
             attributes: Vec::new(),
             types: Vec::new(),
-            properties: if format >= format::PROPERTIES { required(section::PROPERTIES)?.list(Cursor::blob)? } else { Vec::new() },
+            properties: if format >= format::PROPERTIES {
+                required(section::PROPERTIES)?.list(Cursor::blob)?
+            } else {
+                Vec::new()
+            },
             ir: required(section::IR)?,
             file_size: bytes.len(),
         };
         let dialects = container.read_dialects(required(section::DIALECTS)?)?;
-        container.read_entries(&dialects, required(section::ENTRY_SIZES)?, required(section::ENTRIES)?)?;
+        container.read_entries(
+            &dialects,
+            required(section::ENTRY_SIZES)?,
+            required(section::ENTRIES)?,
+        )?;
         Ok(container)
     }
 
     /// The name of a dialect or an op, and the flag that newer containers store with it.
     fn name(&self, data: &mut Cursor, is_flagged: bool) -> Result<(&'a str, Option<bool>)> {
         const LONGEST: usize = 256;
-        let (index, flag) = if is_flagged { data.flagged().map(|(index, flag)| (index, Some(flag)))? } else { (data.index()?, None) };
-        let name = Some(*lookup(&self.strings, index, "string")?).filter(|name| name.len() <= LONGEST);
-        Ok((name.and_then(|name| str::from_utf8(name).ok()).ok_or_else(|| corrupt("a bad name of a dialect or an op"))?, flag))
+        let (index, flag) = if is_flagged {
+            data.flagged().map(|(index, flag)| (index, Some(flag)))?
+        } else {
+            (data.index()?, None)
+        };
+        let name =
+            Some(*lookup(&self.strings, index, "string")?).filter(|name| name.len() <= LONGEST);
+        Ok((
+            name.and_then(|name| str::from_utf8(name).ok())
+                .ok_or_else(|| corrupt("a bad name of a dialect or an op"))?,
+            flag,
+        ))
     }
 
     fn read_dialects(&mut self, mut data: Cursor) -> Result<Vec<&'a str>> {
@@ -97,14 +120,22 @@ impl<'a> Container<'a> {
             let dialect = lookup(&dialects, data.index()?, "dialect")?;
             let names = data.list(|data| {
                 let (name, was_registered) = self.name(data, self.format >= format::PROPERTIES)?;
-                Ok(OpName { name: format!("{dialect}.{name}"), was_registered: was_registered.unwrap_or(true) })
+                Ok(OpName {
+                    name: format!("{dialect}.{name}"),
+                    was_registered: was_registered.unwrap_or(true),
+                })
             })?;
             self.op_names.extend(names);
         }
         Ok(dialects)
     }
 
-    fn read_entries(&mut self, dialects: &[&'a str], mut sizes: Cursor, mut data: Cursor<'a>) -> Result<()> {
+    fn read_entries(
+        &mut self,
+        dialects: &[&'a str],
+        mut sizes: Cursor,
+        mut data: Cursor<'a>,
+    ) -> Result<()> {
         let (attribute_count, type_count) = (sizes.index()?, sizes.index()?);
         let mut entries = Vec::new();
         while !sizes.is_empty() {
@@ -128,6 +159,11 @@ fn strings<'a>(mut data: Cursor<'a>) -> Result<Vec<&'a [u8]>> {
     lengths
         .into_iter()
         .rev()
-        .map(|length| data.take(length)?.rest().strip_suffix(b"\0").ok_or_else(|| corrupt("a string is not terminated")))
+        .map(|length| {
+            data.take(length)?
+                .rest()
+                .strip_suffix(b"\0")
+                .ok_or_else(|| corrupt("a string is not terminated"))
+        })
         .collect()
 }

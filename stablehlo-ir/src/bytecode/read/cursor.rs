@@ -86,7 +86,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// `count` items. Memory grows only as they arrive, so a false count costs nothing.
-    pub fn repeat<T>(&mut self, count: usize, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub fn repeat<T>(
+        &mut self,
+        count: usize,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         (0..count).map(|_| item(self)).collect()
     }
 
@@ -113,7 +117,10 @@ impl<'a> Cursor<'a> {
         let (id, length) = (self.byte()?, self.index()?);
         if id & IS_ALIGNED != 0 {
             let alignment = self.index()?;
-            let start = self.offset.checked_next_multiple_of(alignment).ok_or_else(|| corrupt("a bad alignment"))?;
+            let start = self
+                .offset
+                .checked_next_multiple_of(alignment)
+                .ok_or_else(|| corrupt("a bad alignment"))?;
             self.take(start - self.offset)?;
         }
         Ok((id & !IS_ALIGNED, self.take(length)?))
@@ -123,7 +130,9 @@ impl<'a> Cursor<'a> {
     pub fn expect_section(&mut self, expected: u8) -> Result<Self> {
         match self.section()? {
             (id, contents) if id == expected => Ok(contents),
-            (id, _) => Err(corrupt(format_args!("found section {id} in place of section {expected}"))),
+            (id, _) => {
+                Err(corrupt(format_args!("found section {id} in place of section {expected}")))
+            }
         }
     }
 }

@@ -6,7 +6,9 @@ use super::cursor::{Cursor, corrupt, lookup};
 use super::decoder::Decoder;
 use super::tree::RawOp;
 use crate::bytecode::codes::dialect::{BUILTIN, VHLO};
-use crate::bytecode::codes::{FUNCTION_PROPERTIES, OPAQUE_PROPERTIES, builtin_attribute, vhlo_attribute};
+use crate::bytecode::codes::{
+    FUNCTION_PROPERTIES, OPAQUE_PROPERTIES, builtin_attribute, vhlo_attribute,
+};
 use crate::sdy::{Mesh, SdyAttribute};
 use crate::sharding::SDY_SHARDING;
 use crate::{Attribute, Attributes, Error, ErrorKind, FunctionType, Result, Type};
@@ -33,7 +35,8 @@ pub struct FunctionHeader {
 impl<'a> Decoder<'_, 'a> {
     /// An op's attributes, whether it has them in its dictionary or as these properties.
     pub fn indices(&mut self, op: &RawOp, properties: &[(&str, bool)]) -> Result<Indices> {
-        let mut indices = op.attributes.map_or(Ok(Vec::new()), |index| self.dictionary_indices(index))?;
+        let mut indices =
+            op.attributes.map_or(Ok(Vec::new()), |index| self.dictionary_indices(index))?;
         let Some(mut data) = self.properties(op)? else { return Ok(indices) };
         if !op.name.was_registered {
             indices.extend(self.dictionary_indices(data.index()?)?);
@@ -52,12 +55,15 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     fn properties(&self, op: &RawOp) -> Result<Option<Cursor<'a>>> {
-        op.properties.map(|index| lookup(&self.container.properties, index, "set of properties").copied()).transpose()
+        op.properties
+            .map(|index| lookup(&self.container.properties, index, "set of properties").copied())
+            .transpose()
     }
 
     fn dictionary_indices(&mut self, index: usize) -> Result<Indices> {
         match self.open(index)? {
-            (BUILTIN, builtin_attribute::DICTIONARY, mut data) | (VHLO, vhlo_attribute::DICTIONARY, mut data) => {
+            (BUILTIN, builtin_attribute::DICTIONARY, mut data)
+            | (VHLO, vhlo_attribute::DICTIONARY, mut data) => {
                 data.list(|data| Ok((self.next_name(data)?, data.index()?)))
             }
             _ => Err(corrupt("expected a dictionary")),
@@ -69,7 +75,10 @@ impl<'a> Decoder<'_, 'a> {
         for (name, index) in indices {
             match self.attribute(index) {
                 Ok(attribute) => drop(attributes.insert(name.to_string(), attribute)),
-                Err(error) if unknown == Unknown::Drop && error.kind() == ErrorKind::Unsupported && &*name != SDY_SHARDING => {}
+                Err(error)
+                    if unknown == Unknown::Drop
+                        && error.kind() == ErrorKind::Unsupported
+                        && &*name != SDY_SHARDING => {}
                 Err(error) => return Err(error),
             }
         }
@@ -83,7 +92,9 @@ impl<'a> Decoder<'_, 'a> {
         if let Some(mut data) = self.properties(op)?.filter(|_| op.name.was_registered) {
             // Only VHLO promises that each property is a plain attribute.
             if !op.name.name.starts_with("vhlo.") {
-                return Err(Error::unsupported("the op is not known, and its attributes are in a form of its own"));
+                return Err(Error::unsupported(
+                    "the op is not known, and its attributes are in a form of its own",
+                ));
             }
             let mut properties = Vec::new();
             while !data.is_empty() {
@@ -95,9 +106,14 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     /// The name and attributes of a module.
-    pub fn module_header(&mut self, op: &RawOp, unknown: Unknown) -> Result<(Option<String>, Attributes)> {
+    pub fn module_header(
+        &mut self,
+        op: &RawOp,
+        unknown: Unknown,
+    ) -> Result<(Option<String>, Attributes)> {
         let mut indices = self.indices(op, &[("sym_name", true), ("sym_visibility", true)])?;
-        let name = remove(&mut indices, "sym_name").ok().map(|index| self.text(index)).transpose()?;
+        let name =
+            remove(&mut indices, "sym_name").ok().map(|index| self.text(index)).transpose()?;
         Ok((name, self.decode_all(indices, unknown)?))
     }
 
@@ -121,7 +137,8 @@ impl<'a> Decoder<'_, 'a> {
 
     pub fn function_header(&mut self, op: &RawOp, unknown: Unknown) -> Result<FunctionHeader> {
         let mut indices = self.function_indices(op)?;
-        let [params, ty, results, name, visibility] = FUNCTION_PROPERTIES.map(|name| remove(&mut indices, name));
+        let [params, ty, results, name, visibility] =
+            FUNCTION_PROPERTIES.map(|name| remove(&mut indices, name));
         let Attribute::Type(Type::Function(ty)) = self.attribute(ty?)? else {
             return Err(corrupt("a function has no function type"));
         };
@@ -136,7 +153,12 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     /// One dictionary for each parameter or result; an empty array stands for empty ones.
-    fn dictionaries(&mut self, index: usize, count: usize, unknown: Unknown) -> Result<Vec<Attributes>> {
+    fn dictionaries(
+        &mut self,
+        index: usize,
+        count: usize,
+        unknown: Unknown,
+    ) -> Result<Vec<Attributes>> {
         let dictionaries = self.part(index, VHLO, vhlo_attribute::ARRAY)?.list(|data| {
             let indices = self.dictionary_indices(data.index()?)?;
             self.decode_all(indices, unknown)
@@ -144,16 +166,25 @@ impl<'a> Decoder<'_, 'a> {
         match dictionaries.len() {
             0 => Ok(vec![Attributes::new(); count]),
             found if found == count => Ok(dictionaries),
-            found => Err(corrupt(format_args!("a function has attributes for {found} of {count} parameters or results"))),
+            found => Err(corrupt(format_args!(
+                "a function has attributes for {found} of {count} parameters or results"
+            ))),
         }
     }
 
     fn text(&mut self, index: usize) -> Result<String> {
-        self.attribute(index)?.as_str().map(str::to_owned).ok_or_else(|| corrupt("a name is not a string"))
+        self.attribute(index)?
+            .as_str()
+            .map(str::to_owned)
+            .ok_or_else(|| corrupt("a name is not a string"))
     }
 }
 
 fn remove(indices: &mut Indices, name: &str) -> Result<usize> {
     let position = indices.iter().position(|(key, _)| &**key == name);
-    Ok(indices.swap_remove(position.ok_or_else(|| corrupt(format_args!("attribute `{name}` is missing")))?).1)
+    Ok(indices
+        .swap_remove(
+            position.ok_or_else(|| corrupt(format_args!("attribute `{name}` is missing")))?,
+        )
+        .1)
 }

@@ -90,9 +90,12 @@ impl<'c, 'a> Decoder<'c, 'a> {
 
     /// The dialect, code and fields of an attribute in binary form.
     pub fn open(&mut self, index: usize) -> Result<(&'a str, u64, Cursor<'a>)> {
-        let Entry { dialect, is_binary, mut data } = *lookup(&self.container.attributes, index, "attribute")?;
+        let Entry { dialect, is_binary, mut data } =
+            *lookup(&self.container.attributes, index, "attribute")?;
         if !is_binary {
-            return Err(Error::unsupported(format!("a part of an attribute of the {dialect} dialect is stored as text")));
+            return Err(Error::unsupported(format!(
+                "a part of an attribute of the {dialect} dialect is stored as text"
+            )));
         }
         self.charge(data.rest().len())?;
         Ok((dialect, data.varint()?, data))
@@ -102,7 +105,9 @@ impl<'c, 'a> Decoder<'c, 'a> {
     pub fn part(&mut self, index: usize, dialect: &str, code: u64) -> Result<Cursor<'a>> {
         match self.open(index)? {
             (found, found_code, data) if (found, found_code) == (dialect, code) => Ok(data),
-            _ => Err(corrupt(format_args!("a part of an attribute of the {dialect} dialect is of the wrong kind"))),
+            _ => Err(corrupt(format_args!(
+                "a part of an attribute of the {dialect} dialect is of the wrong kind"
+            ))),
         }
     }
 
@@ -117,7 +122,9 @@ impl<'c, 'a> Decoder<'c, 'a> {
     pub fn charge(&mut self, bytes: usize) -> Result<()> {
         self.spent = self.spent.saturating_add(bytes);
         if self.spent > self.budget {
-            return Err(Error::unsupported("the attributes and types expand to far more than the size of the bytecode"));
+            return Err(Error::unsupported(
+                "the attributes and types expand to far more than the size of the bytecode",
+            ));
         }
         Ok(())
     }
@@ -130,12 +137,18 @@ impl<'c, 'a> Decoder<'c, 'a> {
 
     fn check_depth(&self, height: usize) -> Result<()> {
         if self.depth + height > MAX_NESTING {
-            return Err(Error::unsupported(format!("attributes or types are nested more than {MAX_NESTING} deep")));
+            return Err(Error::unsupported(format!(
+                "attributes or types are nested more than {MAX_NESTING} deep"
+            )));
         }
         Ok(())
     }
 
-    fn measure<T>(&mut self, entry: Entry, decode: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, Extent)> {
+    fn measure<T>(
+        &mut self,
+        entry: Entry,
+        decode: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, Extent)> {
         self.check_depth(1)?;
         let spent = self.spent;
         self.charge(entry.data.rest().len())?;
@@ -159,5 +172,7 @@ pub fn utf8(bytes: &[u8]) -> Result<&str> {
 }
 
 pub fn unknown_code(what: &str, dialect: &str, code: u64) -> Error {
-    Error::unsupported(format!("{what} number {code} of the {dialect} dialect is not known; the program may need a newer StableHLO"))
+    Error::unsupported(format!(
+        "{what} number {code} of the {dialect} dialect is not known; the program may need a newer StableHLO"
+    ))
 }

@@ -38,7 +38,9 @@ impl Decoder<'_, '_> {
                     let file = self.next_text(&mut data)?;
                     let count = if code == builtin::RANGE { data.index()?.min(2) } else { 2 };
                     let numbers = data.repeat(count, Cursor::varint)?;
-                    let number = |at: usize| numbers.get(at).map_or(0, |&number| number.try_into().unwrap_or(u32::MAX));
+                    let number = |at: usize| {
+                        numbers.get(at).map_or(0, |&number| number.try_into().unwrap_or(u32::MAX))
+                    };
                     position = Location::position(file, number(0), number(1));
                     break;
                 }
@@ -53,6 +55,8 @@ impl Decoder<'_, '_> {
     fn next_text(&mut self, data: &mut Cursor) -> Result<Arc<str>> {
         let string = self.part(data.index()?, BUILTIN, builtin::STRING)?.index()?;
         let bytes = *super::cursor::lookup(&self.container.strings, string, "string")?;
-        Ok(Arc::clone(self.texts.entry(string).or_insert_with(|| String::from_utf8_lossy(bytes).into())))
+        Ok(Arc::clone(
+            self.texts.entry(string).or_insert_with(|| String::from_utf8_lossy(bytes).into()),
+        ))
     }
 }

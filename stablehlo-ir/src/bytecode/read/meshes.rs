@@ -8,28 +8,46 @@ use crate::bytecode::codes::dialect::{SDY, VHLO};
 use crate::bytecode::codes::{sdy_attribute as sdy, vhlo_attribute as vhlo};
 use crate::display::joined;
 use crate::op::codec::{Codec, Plain};
-use crate::sdy::{AxisMove, AxisRef, DimSharding, Mesh, MeshAxes, MeshRef, Reduction, SdyAttribute, TensorSharding};
+use crate::sdy::{
+    AxisMove, AxisRef, DimSharding, Mesh, MeshAxes, MeshRef, Reduction, SdyAttribute,
+    TensorSharding,
+};
 use crate::{Attribute, Result};
 
 impl<'a> Decoder<'_, 'a> {
     pub(super) fn sdy_attribute(&mut self, code: u64, data: &mut Cursor) -> Result<Attribute> {
         let attribute = match code {
-            sdy::MANUAL_AXES => SdyAttribute::ManualAxes(data.list(|data| Ok(self.next_name(data)?.to_string()))?),
+            sdy::MANUAL_AXES => {
+                SdyAttribute::ManualAxes(data.list(|data| Ok(self.next_name(data)?.to_string()))?)
+            }
             sdy::MESH => SdyAttribute::Mesh(Mesh {
                 axes: self.parts(data, SDY, sdy::MESH_AXIS, |decoder, axis| {
                     Ok((utf8(decoder.next_string(axis)?)?.to_owned(), axis.size()?))
                 })?,
                 device_ids: data.list(Cursor::size)?,
             }),
-            sdy::SHARDING | sdy::UNREDUCED_SHARDING | sdy::REDUCTION_SHARDING => SdyAttribute::Sharding(self.sharding(code, data)?),
-            sdy::PER_VALUE | sdy::UNREDUCED_PER_VALUE => SdyAttribute::ShardingPerValue(
-                data.list(|data| Plain::read(&self.next_attribute(data)?).ok_or_else(|| corrupt("expected a sharding")))?,
-            ),
+            sdy::SHARDING | sdy::UNREDUCED_SHARDING | sdy::REDUCTION_SHARDING => {
+                SdyAttribute::Sharding(self.sharding(code, data)?)
+            }
+            sdy::PER_VALUE | sdy::UNREDUCED_PER_VALUE => {
+                SdyAttribute::ShardingPerValue(data.list(|data| {
+                    Plain::read(&self.next_attribute(data)?)
+                        .ok_or_else(|| corrupt("expected a sharding"))
+                })?)
+            }
             sdy::AXIS_LIST => SdyAttribute::AxisList(self.axes(data)?),
-            sdy::AXIS_LISTS => SdyAttribute::AxisLists(self.parts(data, SDY, sdy::AXIS_LIST, Self::axes)?),
-            sdy::MOVES => SdyAttribute::AxisMoves(self.parts(data, SDY, sdy::MOVE, |decoder, step| {
-                Ok(AxisMove { axes: decoder.axes(step)?, source: step.size()?, target: step.size()? })
-            })?),
+            sdy::AXIS_LISTS => {
+                SdyAttribute::AxisLists(self.parts(data, SDY, sdy::AXIS_LIST, Self::axes)?)
+            }
+            sdy::MOVES => {
+                SdyAttribute::AxisMoves(self.parts(data, SDY, sdy::MOVE, |decoder, step| {
+                    Ok(AxisMove {
+                        axes: decoder.axes(step)?,
+                        source: step.size()?,
+                        target: step.size()?,
+                    })
+                })?)
+            }
             sdy::RULE => return Ok(Attribute::Opaque(self.rule_text(data)?.into())),
             _ => return Err(unknown_code("attribute", SDY, code)),
         };
@@ -37,14 +55,25 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     /// A list of attributes of one kind.
-    fn parts<T>(&mut self, data: &mut Cursor, dialect: &str, code: u64, decode: impl Fn(&mut Self, &mut Cursor) -> Result<T>) -> Result<Vec<T>> {
+    fn parts<T>(
+        &mut self,
+        data: &mut Cursor,
+        dialect: &str,
+        code: u64,
+        decode: impl Fn(&mut Self, &mut Cursor) -> Result<T>,
+    ) -> Result<Vec<T>> {
         data.list(|data| {
             let mut part = self.part(data.index()?, dialect, code)?;
             decode(self, &mut part)
         })
     }
 
-    fn sub_axis(&mut self, index: Option<usize>, dialect: &str, code: u64) -> Result<Option<(usize, usize)>> {
+    fn sub_axis(
+        &mut self,
+        index: Option<usize>,
+        dialect: &str,
+        code: u64,
+    ) -> Result<Option<(usize, usize)>> {
         let Some(index) = index else { return Ok(None) };
         let mut sizes = self.part(index, dialect, code)?;
         Ok(Some((sizes.size()?, sizes.size()?)))
@@ -65,7 +94,11 @@ impl<'a> Decoder<'_, 'a> {
             _ => return Err(corrupt("a sharding names no mesh")),
         };
         let dims = self.parts(data, SDY, sdy::DIM, |decoder, dim| {
-            Ok(DimSharding { axes: decoder.axes(dim)?, is_open: dim.byte()? == 0, priority: dim.optional()?.map(|priority| priority as u64) })
+            Ok(DimSharding {
+                axes: decoder.axes(dim)?,
+                is_open: dim.byte()? == 0,
+                priority: dim.optional()?.map(|priority| priority as u64),
+            })
         })?;
         let replicated = self.axes(data)?;
         let unreduced = if code == sdy::SHARDING { Vec::new() } else { self.axes(data)? };
@@ -81,9 +114,16 @@ impl<'a> Decoder<'_, 'a> {
     /// A custom call's sharding rule. Nothing here uses it, so it is kept as text.
     fn rule_text(&mut self, data: &mut Cursor) -> Result<String> {
         let sizes = data.list(Cursor::signed)?;
-        let mut text = format!("#sdy.op_sharding_rule<({})->({})", self.mappings_text(data)?, self.mappings_text(data)?);
+        let mut text = format!(
+            "#sdy.op_sharding_rule<({})->({})",
+            self.mappings_text(data)?,
+            self.mappings_text(data)?
+        );
         if !sizes.is_empty() {
-            let sizes = sizes.iter().enumerate().map(|(factor, size)| format!("{}={size}", factor_name(factor)));
+            let sizes = sizes
+                .iter()
+                .enumerate()
+                .map(|(factor, size)| format!("{}={size}", factor_name(factor)));
             text += &format!(" {{{}}}", joined(sizes, ", "));
         }
         for role in ["reduction", "need_replication", "permutation", "blocked_propagation"] {
@@ -97,7 +137,8 @@ impl<'a> Decoder<'_, 'a> {
 
     fn mappings_text(&mut self, data: &mut Cursor) -> Result<String> {
         let tensors = self.parts(data, SDY, sdy::TENSOR_MAPPING, |decoder, tensor| {
-            let dims = decoder.parts(tensor, SDY, sdy::DIM_MAPPING, |_, dim| Ok(factor_names(dim)?.concat()))?;
+            let dims = decoder
+                .parts(tensor, SDY, sdy::DIM_MAPPING, |_, dim| Ok(factor_names(dim)?.concat()))?;
             Ok(format!("[{}]", dims.join(", ")))
         })?;
         Ok(tensors.join(", "))
@@ -105,7 +146,9 @@ impl<'a> Decoder<'_, 'a> {
 
     pub(super) fn mesh_axes(&mut self, data: &mut Cursor) -> Result<MeshAxes> {
         let mesh = match self.open(data.index()?)? {
-            (VHLO, vhlo::STRING, mut name) => MeshRef::Named(utf8(self.next_string(&mut name)?)?.into()),
+            (VHLO, vhlo::STRING, mut name) => {
+                MeshRef::Named(utf8(self.next_string(&mut name)?)?.into())
+            }
             (VHLO, vhlo::MESH, mut mesh) => MeshRef::Inline(Arc::new(self.vhlo_mesh(&mut mesh)?)),
             _ => return Err(corrupt("replica groups name no mesh")),
         };
@@ -120,9 +163,12 @@ impl<'a> Decoder<'_, 'a> {
 
     fn vhlo_mesh(&mut self, data: &mut Cursor) -> Result<Mesh> {
         let mut axes = self.part(data.index()?, VHLO, vhlo::ARRAY)?;
-        let axes = self.parts(&mut axes, VHLO, vhlo::MESH_AXIS, |decoder, axis| Ok((decoder.next_name(axis)?.to_string(), axis.size()?)))?;
+        let axes = self.parts(&mut axes, VHLO, vhlo::MESH_AXIS, |decoder, axis| {
+            Ok((decoder.next_name(axis)?.to_string(), axis.size()?))
+        })?;
         let device_ids = match data.optional()? {
-            Some(index) => Plain::read(&self.attribute(index)?).ok_or_else(|| corrupt("a mesh has bad device ids"))?,
+            Some(index) => Plain::read(&self.attribute(index)?)
+                .ok_or_else(|| corrupt("a mesh has bad device ids"))?,
             None => Vec::new(),
         };
         Ok(Mesh { axes, device_ids })

@@ -36,7 +36,12 @@ pub fn read(bytes: &[u8]) -> Result<Module> {
         match op.name.name.as_str() {
             structure::MESH => module.meshes_mut().push(decoder.mesh(op)?),
             structure::FUNCTION => read_function(&mut decoder, &mut module, op)?,
-            name => return Err(Error::unsupported("only functions and meshes may be at the top of a module").in_op(name)),
+            name => {
+                return Err(Error::unsupported(
+                    "only functions and meshes may be at the top of a module",
+                )
+                .in_op(name));
+            }
         }
     }
     Ok(module)
@@ -50,7 +55,8 @@ pub fn read_signature(bytes: &[u8]) -> Result<Signature> {
     let container = Container::parse(bytes)?;
     let root = root(&container, Bodies::Skip)?;
     let mut decoder = Decoder::new(&container);
-    let named = |name: &'static str| root.regions[0].ops.iter().filter(move |op| op.name.name == name);
+    let named =
+        |name: &'static str| root.regions[0].ops.iter().filter(move |op| op.name.name == name);
     let is_alone = named(structure::FUNCTION).count() == 1;
     let mut main = None;
     for function in named(structure::FUNCTION) {
@@ -93,15 +99,21 @@ fn root<'c>(container: &'c Container, bodies: Bodies) -> Result<RawOp<'c>> {
 fn read_function(decoder: &mut Decoder, module: &mut Module, op: &RawOp) -> Result<()> {
     let header = decoder.function_header(op, Unknown::Refuse)?;
     let location = decoder.location(op.location)?;
-    let body = match op.regions.as_slice() {
-        [body] if !body.ops.is_empty() => BodyReader::new(decoder, module).region(body)?,
-        _ => return Err(Error::unsupported(format!("function @{} has no body", header.name)).at(&location)),
+    let raw_body = op.regions.first().filter(|body| !body.ops.is_empty());
+    let body = match raw_body {
+        Some(body) => BodyReader::new(decoder, module).region(body)?,
+        None => module.add_region(header.ty.inputs.iter().cloned()),
     };
     if module.types(module[body].params()) != header.ty.inputs {
-        return Err(Error::invalid(format!("the parameters of @{} do not match its type", header.name)).at(&location));
+        return Err(Error::invalid(format!(
+            "the parameters of @{} do not match its type",
+            header.name
+        ))
+        .at(&location));
     }
     let id = module.add_function(header.name, body)?;
     let function = &mut module[id];
+    function.is_declaration = raw_body.is_none();
     function.is_public = header.is_public;
     function.result_types = header.ty.results.clone();
     function.param_attributes = header.param_attributes;

@@ -47,12 +47,16 @@ struct TreeReader<'c, 'a> {
 impl<'c> TreeReader<'c, '_> {
     fn region(&self, data: &mut Cursor, depth: usize) -> Result<RawRegion<'c>> {
         if depth > MAX_NESTING {
-            return Err(Error::unsupported(format!("regions are nested more than {MAX_NESTING} deep")));
+            return Err(Error::unsupported(format!(
+                "regions are nested more than {MAX_NESTING} deep"
+            )));
         }
         match data.varint()? {
             0 => Ok(RawRegion::default()),
             1 => Ok(RawRegion { value_count: data.index()?, ..self.block(data, depth)? }),
-            blocks => Err(Error::invalid(format!("a region has {blocks} blocks, but StableHLO allows one"))),
+            blocks => Err(Error::invalid(format!(
+                "a region has {blocks} blocks, but StableHLO allows one"
+            ))),
         }
     }
 
@@ -62,8 +66,11 @@ impl<'c> TreeReader<'c, '_> {
         let mut param_types = Vec::new();
         if has_params {
             param_types = data.list(|data| {
-                let (ty, has_location) =
-                    if format >= format::OPTIONAL_ARGUMENT_LOCATIONS { data.flagged()? } else { (data.index()?, true) };
+                let (ty, has_location) = if format >= format::OPTIONAL_ARGUMENT_LOCATIONS {
+                    data.flagged()?
+                } else {
+                    (data.index()?, true)
+                };
                 if has_location {
                     data.varint()?;
                 }
@@ -73,7 +80,11 @@ impl<'c> TreeReader<'c, '_> {
                 skip_use_lists(data, param_types.len())?;
             }
         }
-        Ok(RawRegion { value_count: 0, param_types, ops: data.repeat(op_count, |data| self.op(data, depth))? })
+        Ok(RawRegion {
+            value_count: 0,
+            param_types,
+            ops: data.repeat(op_count, |data| self.op(data, depth))?,
+        })
     }
 
     fn op(&self, data: &mut Cursor, depth: usize) -> Result<RawOp<'c>> {
@@ -85,7 +96,11 @@ impl<'c> TreeReader<'c, '_> {
             location: data.index()?,
             attributes: has(op_part::ATTRIBUTES).then(|| data.index()).transpose()?,
             properties: has(op_part::PROPERTIES).then(|| data.index()).transpose()?,
-            result_types: if has(op_part::RESULTS) { data.list(Cursor::index)? } else { Vec::new() },
+            result_types: if has(op_part::RESULTS) {
+                data.list(Cursor::index)?
+            } else {
+                Vec::new()
+            },
             operands: if has(op_part::OPERANDS) { data.list(Cursor::index)? } else { Vec::new() },
             is_isolated: false,
             regions: Vec::new(),

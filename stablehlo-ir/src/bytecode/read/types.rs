@@ -6,7 +6,10 @@ use super::container::Entry;
 use super::cursor::{Cursor, corrupt};
 use super::decoder::{Decoder, entry_text, unknown_code};
 use crate::bytecode::codes::dialect::{BUILTIN, STABLEHLO, VHLO};
-use crate::bytecode::codes::{BUILTIN_FLOATS, DYNAMIC, UNSIGNED, VHLO_ELEMENTS, builtin_type as builtin, stablehlo_type, vhlo_attribute, vhlo_type as vhlo};
+use crate::bytecode::codes::{
+    BUILTIN_FLOATS, DYNAMIC, UNSIGNED, VHLO_ELEMENTS, builtin_type as builtin, stablehlo_type,
+    vhlo_attribute, vhlo_type as vhlo,
+};
 use crate::{ElementKind, ElementType, FunctionType, QuantizedType, Result, ShapedType, Type};
 
 impl Decoder<'_, '_> {
@@ -16,22 +19,36 @@ impl Decoder<'_, '_> {
         }
         let data = &mut { entry.data };
         Ok(match (entry.dialect, data.varint()?) {
-            (VHLO, vhlo::TENSOR) | (BUILTIN, builtin::TENSOR) => Type::shaped(self.ranked(data, Vec::new())?)?,
+            (VHLO, vhlo::TENSOR) | (BUILTIN, builtin::TENSOR) => {
+                Type::shaped(self.ranked(data, Vec::new())?)?
+            }
             (VHLO, vhlo::BOUNDED_TENSOR) => {
-                let bounds = self.part(data.index()?, VHLO, vhlo_attribute::BOUNDS)?.list(dimension)?;
+                let bounds =
+                    self.part(data.index()?, VHLO, vhlo_attribute::BOUNDS)?.list(dimension)?;
                 Type::shaped(self.ranked(data, bounds)?)?
             }
             (VHLO, vhlo::UNRANKED_TENSOR) | (BUILTIN, builtin::UNRANKED_TENSOR) => {
-                Type::shaped(ShapedType { dims: None, element: self.next_type(data)?, bounds: Vec::new() })?
+                Type::shaped(ShapedType {
+                    dims: None,
+                    element: self.next_type(data)?,
+                    bounds: Vec::new(),
+                })?
             }
             (VHLO, vhlo::BUFFER) => Type::Buffer(Arc::new(self.ranked(data, Vec::new())?)),
             (VHLO, vhlo::TOKEN) | (STABLEHLO, stablehlo_type::TOKEN) => Type::Token,
-            (VHLO, vhlo::TUPLE) | (BUILTIN, builtin::TUPLE) => Type::Tuple(self.type_list(data)?.into()),
+            (VHLO, vhlo::TUPLE) | (BUILTIN, builtin::TUPLE) => {
+                Type::Tuple(self.type_list(data)?.into())
+            }
             (VHLO, vhlo::FUTURE) => Type::Future(self.type_list(data)?.into()),
             (VHLO, vhlo::FUNCTION) | (BUILTIN, builtin::FUNCTION) => {
-                Type::Function(Arc::new(FunctionType { inputs: self.type_list(data)?, results: self.type_list(data)? }))
+                Type::Function(Arc::new(FunctionType {
+                    inputs: self.type_list(data)?,
+                    results: self.type_list(data)?,
+                }))
             }
-            (VHLO, vhlo::COMPLEX) | (BUILTIN, builtin::COMPLEX) => type_named(&format!("complex<{}>", self.next_type(data)?)),
+            (VHLO, vhlo::COMPLEX) | (BUILTIN, builtin::COMPLEX) => {
+                type_named(&format!("complex<{}>", self.next_type(data)?))
+            }
             (VHLO, vhlo::INDEX) | (BUILTIN, builtin::INDEX) => Type::Index,
             (VHLO, vhlo::NONE) | (BUILTIN, builtin::NONE) => Type::None,
             (VHLO, vhlo::TF32) | (BUILTIN, builtin::TF32) => Type::Tf32,
@@ -40,7 +57,11 @@ impl Decoder<'_, '_> {
             }
             (BUILTIN, builtin::INTEGER) => {
                 let both = data.varint()?;
-                type_named(&format!("{}i{}", if both & 3 == UNSIGNED { "u" } else { "" }, both >> 2))
+                type_named(&format!(
+                    "{}i{}",
+                    if both & 3 == UNSIGNED { "u" } else { "" },
+                    both >> 2
+                ))
             }
             (dialect, code) => {
                 let element = match dialect {
@@ -64,22 +85,34 @@ impl Decoder<'_, '_> {
     pub(super) fn next_element(&mut self, data: &mut Cursor) -> Result<ElementType> {
         match self.next_type(data)? {
             Type::Scalar(element) => Ok(element),
-            other => Err(crate::Error::unsupported(format!("elements of type {other} are not supported"))),
+            other => Err(crate::Error::unsupported(format!(
+                "elements of type {other} are not supported"
+            ))),
         }
     }
 
     fn quantized(&mut self, data: &mut Cursor, is_per_axis: bool) -> Result<QuantizedType> {
         // A flag carries the sign, because the storage type is often written without one.
-        let kind = if data.varint()? & 1 == 1 { ElementKind::Signed } else { ElementKind::Unsigned };
+        let kind =
+            if data.varint()? & 1 == 1 { ElementKind::Signed } else { ElementKind::Unsigned };
         let bits = self.next_element(data)?.bit_width();
-        let storage = ElementType::ALL.iter().find(|element| (element.kind(), element.bit_width()) == (kind, bits));
-        let storage = *storage.ok_or_else(|| corrupt("a quantized type is not stored as integers"))?;
+        let storage = ElementType::ALL
+            .iter()
+            .find(|element| (element.kind(), element.bit_width()) == (kind, bits));
+        let storage =
+            *storage.ok_or_else(|| corrupt("a quantized type is not stored as integers"))?;
         let expressed = self.next_element(data)?;
         let scale = |data: &mut Cursor| Ok(f64::from_bits(data.signed()? as u64));
         if !is_per_axis {
             let parameters = vec![(scale(data)?, data.signed()?)];
             let storage_range = (data.signed()?, data.signed()?);
-            return Ok(QuantizedType { storage, storage_range, expressed, dimension: None, parameters });
+            return Ok(QuantizedType {
+                storage,
+                storage_range,
+                expressed,
+                dimension: None,
+                parameters,
+            });
         }
         let (dimension, storage_range) = (Some(data.index()?), (data.signed()?, data.signed()?));
         let (scales, zero_points) = (data.list(scale)?, data.list(Cursor::signed)?);
@@ -94,7 +127,10 @@ impl Decoder<'_, '_> {
 fn dimension(data: &mut Cursor) -> Result<Option<usize>> {
     match data.signed()? {
         DYNAMIC => Ok(None),
-        size => size.try_into().map(Some).map_err(|_| corrupt(format_args!("a dimension has size {size}"))),
+        size => size
+            .try_into()
+            .map(Some)
+            .map_err(|_| corrupt(format_args!("a dimension has size {size}"))),
     }
 }
 

@@ -91,6 +91,15 @@ impl ElementType {
         self.bit_width().div_ceil(8)
     }
 
+    /// The type of each part of a complex type; any other type itself.
+    pub const fn real(self) -> Self {
+        match self {
+            Self::C64 => Self::F32,
+            Self::C128 => Self::F64,
+            _ => self,
+        }
+    }
+
     /// The type with this name in StableHLO text.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|element| element.name() == name)

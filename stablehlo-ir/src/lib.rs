@@ -11,6 +11,7 @@ mod element_type;
 mod error;
 mod infer;
 mod literal;
+mod load;
 mod location;
 mod module;
 mod narrow_float;
@@ -19,6 +20,7 @@ mod rewrite;
 pub mod sdy;
 mod sharding;
 mod signature;
+pub mod text;
 mod types;
 mod version;
 
@@ -27,6 +29,7 @@ pub use builder::Builder;
 pub use element_type::{ElementKind, ElementType};
 pub use error::{Error, ErrorKind, Result};
 pub use literal::{Literal, NativeElement};
+pub use load::{load, read};
 pub use location::Location;
 pub use module::{
     Definition, Function, FunctionId, MAX_NESTING, Module, OpId, Operation, Region, RegionId, Value,

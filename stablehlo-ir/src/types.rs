@@ -190,6 +190,19 @@ impl Type {
         }
     }
 
+    /// The shape and element type of any tensor: the inverse of [`Type::shaped`].
+    pub(crate) fn to_shaped(&self) -> Option<ShapedType> {
+        match self {
+            Self::Tensor(tensor) => Some(ShapedType {
+                dims: Some(tensor.dims().iter().copied().map(Some).collect()),
+                element: Self::Scalar(tensor.element()),
+                bounds: Vec::new(),
+            }),
+            Self::OtherTensor(shaped) => Some(ShapedType::clone(shaped)),
+            _ => None,
+        }
+    }
+
     /// A tuple of these types.
     pub fn tuple(elements: impl IntoIterator<Item = Self>) -> Self {
         Self::Tuple(elements.into_iter().collect())

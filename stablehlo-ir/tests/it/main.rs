@@ -2,3 +2,4 @@
 
 mod data;
 mod published_bytecode;
+mod text_corpus;

@@ -1,0 +1,49 @@
+//! The parser and the printer on published and captured programs.
+
+use std::fs;
+
+use stablehlo_ir::{Module, read, text};
+
+use crate::data::files;
+
+/// Every text program under `folder`, with its file. A line `// -----` separates those of one file.
+fn programs(folder: &str) -> Vec<(String, String)> {
+    let mut programs = Vec::new();
+    for path in files(folder, ".mlir") {
+        let source = fs::read_to_string(&path).unwrap();
+        let parts = source.split("// -----").filter(|part| part.contains("func.func"));
+        programs.extend(parts.map(|part| (path.display().to_string(), part.to_owned())));
+    }
+    programs
+}
+
+fn assert_none_fail<T>(cases: Vec<(String, T)>, check: impl Fn(&T) -> Result<(), String>) {
+    let failure =
+        |(name, case): &(String, T)| check(case).err().map(|why| format!("{name}: {why}"));
+    let failures: Vec<_> = cases.iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "{} failures:\n{}", failures.len(), failures.join("\n"));
+}
+
+fn survives_printing(module: &Module) -> Result<(), String> {
+    let printed = text::print_with_locations(module);
+    let reread = text::parse(&printed).map_err(|error| format!("after printing: {error}"))?;
+    module.difference(&reread).map_or(Ok(()), Err)
+}
+
+#[test]
+#[ignore = "needs PJRT_TEST_DATA"]
+fn text_survives_printing() {
+    assert_none_fail(programs(""), |source| {
+        survives_printing(&text::parse(source).map_err(|error| error.to_string())?)
+    });
+}
+
+#[test]
+#[ignore = "needs PJRT_TEST_DATA"]
+fn bytecode_survives_printing() {
+    let paths = [files("stablehlo/vhlo", ".bc"), files("captures", ".mlirbc")].concat();
+    let modules = paths
+        .iter()
+        .map(|path| (path.display().to_string(), read(&fs::read(path).unwrap()).unwrap()));
+    assert_none_fail(modules.collect(), survives_printing);
+}

@@ -1,0 +1,98 @@
+//! Householder QR in LAPACK's packed form, which callers of the two custom calls unpack.
+//!
+//! faer packs its reflectors differently (blocked, and always Hermitian), so it is not used here.
+//! Matrices are transposed first, to make each column contiguous.
+
+use num_complex::Complex64;
+
+use super::{
+    Field, convert, inner, is_complex, matrix_shape, real, subtract_multiple, transpose_if, widen,
+};
+use crate::error::Result;
+use crate::storage::zeroed_vec;
+use crate::tensor::Tensor;
+
+/// R on and above the diagonal with the reflectors below it, and the reflectors' scales.
+pub(crate) fn qr(operand: Tensor, scales_shape: &[usize]) -> Result<[Tensor; 2]> {
+    let (element, shape) = (operand.element_type(), matrix_shape(&operand));
+    let mut columns = transpose_if(true, widen(operand)?)?;
+    let mut scales = Tensor::zeros(columns.element_type(), scales_shape)?;
+    if is_complex(&columns) {
+        factor::<Complex64>(columns.values_mut()?, scales.values_mut()?, shape);
+    } else {
+        factor::<f64>(columns.values_mut()?, scales.values_mut()?, shape);
+    }
+    Ok([transpose_if(true, convert(columns, element)?)?, convert(scales, element)?])
+}
+
+fn factor<T: Field>(matrices: &mut [T], scales: &mut [T], (m, n): (usize, usize)) {
+    if matrices.is_empty() {
+        return;
+    }
+    for (matrix, scales) in matrices.chunks_exact_mut(m * n).zip(scales.chunks_exact_mut(m.min(n)))
+    {
+        for (j, scale) in scales.iter_mut().enumerate() {
+            let (column, later) = matrix[j * m..].split_at_mut(m);
+            *scale = make_reflector(&mut column[j..]);
+            for other in later.chunks_exact_mut(m) {
+                reflect(&mut other[j..], scale.conj(), &column[j + 1..]);
+            }
+        }
+    }
+}
+
+/// Replaces `column` by the diagonal element of R and then the reflector; returns its scale.
+fn make_reflector<T: Field>(column: &mut [T]) -> T {
+    let head = column[0];
+    let tail_norm = column[1..].iter().fold(0.0, |norm: f64, value| norm.hypot(value.abs()));
+    if tail_norm == 0.0 && head.im() == 0.0 {
+        return T::zero();
+    }
+    let diagonal: T = real(-head.abs().hypot(tail_norm).copysign(head.re()));
+    column.iter_mut().for_each(|value| *value = value.over(head - diagonal));
+    column[0] = diagonal;
+    (diagonal - head).over(diagonal)
+}
+
+/// Multiplies `column` by `I - scale v v*`, where `v` is a one followed by `reflector`.
+fn reflect<T: Field>(column: &mut [T], scale: T, reflector: &[T]) {
+    let factor = scale * (column[0] + inner(reflector, &column[1..]));
+    column[0] = column[0] - factor;
+    subtract_multiple(&mut column[1..], factor, reflector);
+}
+
+/// The leading columns of the product of the reflectors that [`qr`] packs.
+pub(crate) fn householder_product(packed: Tensor, scales: Tensor) -> Result<Tensor> {
+    let (element, shape) = (packed.element_type(), matrix_shape(&packed));
+    let count = scales.shape()[scales.rank() - 1];
+    let (mut columns, scales) = (transpose_if(true, widen(packed)?)?, widen(scales)?);
+    if is_complex(&columns) {
+        expand::<Complex64>(columns.values_mut()?, scales.values(), count, shape)?;
+    } else {
+        expand::<f64>(columns.values_mut()?, scales.values(), count, shape)?;
+    }
+    transpose_if(true, convert(columns, element)?)
+}
+
+fn expand<T: Field>(
+    matrices: &mut [T],
+    scales: &[T],
+    count: usize,
+    (m, n): (usize, usize),
+) -> Result<()> {
+    if matrices.is_empty() {
+        return Ok(());
+    }
+    let mut packed = zeroed_vec(m * n)?;
+    for (batch, matrix) in matrices.chunks_exact_mut(m * n).enumerate() {
+        packed.copy_from_slice(matrix);
+        for (i, column) in matrix.chunks_exact_mut(m).enumerate() {
+            column.fill(T::zero());
+            column[i] = T::one();
+            for j in (0..count.min(i + 1)).rev() {
+                reflect(&mut column[j..], scales[batch * count + j], &packed[j * m..][j + 1..m]);
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,199 @@
+//! The ops that move elements without computing with them.
+
+use stablehlo_ir::ElementType;
+
+use crate::error::Result;
+use crate::strided::{View, pick, row_major};
+use crate::tensor::{Dims, Tensor};
+
+pub(crate) fn broadcast_in_dim(operand: Tensor, axes: &[usize], shape: &[usize]) -> Result<Tensor> {
+    if axes.is_sorted() && operand.element_count() == shape.iter().product() {
+        return Ok(operand.reshape(shape));
+    }
+    let mut strides = Dims::from_elem(0, shape.len());
+    for ((&axis, stride), &size) in axes.iter().zip(row_major(operand.shape())).zip(operand.shape())
+    {
+        strides[axis] = if size == 1 { 0 } else { stride };
+    }
+    View { offset: 0, shape: shape.into(), strides }.read(&operand)
+}
+
+/// A tensor in which every element is `scalar`.
+pub(crate) fn splat(scalar: &Tensor, shape: &[usize]) -> Result<Tensor> {
+    broadcast_in_dim(scalar.clone(), &[], shape)
+}
+
+pub(crate) fn transpose(operand: Tensor, permutation: &[usize]) -> Result<Tensor> {
+    let shape = pick(operand.shape(), permutation);
+    if permutation.iter().filter(|&&axis| operand.shape()[axis] != 1).is_sorted() {
+        return Ok(operand.reshape(&shape));
+    }
+    View { offset: 0, shape, strides: pick(&row_major(operand.shape()), permutation) }
+        .read(&operand)
+}
+
+/// Undoes a transposition by `permutation`.
+pub(crate) fn transpose_back(operand: Tensor, permutation: &[usize]) -> Result<Tensor> {
+    let mut inverse: Dims = (0..permutation.len()).collect();
+    inverse.sort_by_key(|&position| permutation[position]);
+    transpose(operand, &inverse)
+}
+
+/// Exchanges two axes.
+pub(crate) fn swap_axes(operand: Tensor, first: usize, second: usize) -> Result<Tensor> {
+    let mut permutation: Dims = (0..operand.rank()).collect();
+    permutation.swap(first, second);
+    transpose(operand, &permutation)
+}
+
+pub(crate) fn reverse(operand: Tensor, axes: &[usize]) -> Result<Tensor> {
+    if axes.is_empty() {
+        return Ok(operand);
+    }
+    let mut view = View::whole(operand.shape());
+    for &axis in axes {
+        let size = view.shape[axis];
+        view.narrow(axis, size.saturating_sub(1), size, -1);
+    }
+    view.read(&operand)
+}
+
+pub(crate) fn slice(
+    operand: &Tensor,
+    starts: &[usize],
+    steps: &[usize],
+    shape: &[usize],
+) -> Result<Tensor> {
+    let mut view = View::whole(operand.shape());
+    for axis in 0..shape.len() {
+        view.narrow(axis, starts[axis], shape[axis], steps[axis] as isize);
+    }
+    view.read(operand)
+}
+
+/// `size` elements of one axis from `start` on, with all of the other axes.
+pub(crate) fn slice_axis(
+    operand: &Tensor,
+    axis: usize,
+    start: usize,
+    size: usize,
+) -> Result<Tensor> {
+    let mut view = View::whole(operand.shape());
+    view.narrow(axis, start, size, 1);
+    view.read(operand)
+}
+
+/// The block of shape `block` that starts at `starts`, or as near as the bounds allow.
+fn clamped_block(shape: &[usize], starts: &[Tensor], block: &[usize]) -> View {
+    let mut view = View::whole(shape);
+    for (axis, start) in starts.iter().enumerate() {
+        let start = start.integer_at(0).clamp(0, (shape[axis] - block[axis]) as i64);
+        view.narrow(axis, start as usize, block[axis], 1);
+    }
+    view
+}
+
+pub(crate) fn dynamic_slice(
+    operand: &Tensor,
+    starts: &[Tensor],
+    shape: &[usize],
+) -> Result<Tensor> {
+    clamped_block(operand.shape(), starts, shape).read(operand)
+}
+
+pub(crate) fn dynamic_update_slice(
+    mut operand: Tensor,
+    update: &Tensor,
+    starts: &[Tensor],
+) -> Result<Tensor> {
+    let block = clamped_block(operand.shape(), starts, update.shape());
+    View::whole(update.shape()).copy_to(update, &block, &mut operand)?;
+    Ok(operand)
+}
+
+pub(crate) fn concatenate(operands: &[Tensor], axis: usize) -> Result<Tensor> {
+    let mut shape = Dims::from(operands[0].shape());
+    shape[axis] = operands.iter().map(|operand| operand.shape()[axis]).sum();
+    let mut out = Tensor::zeros(operands[0].element_type(), &shape)?;
+    let mut start = 0;
+    for operand in operands {
+        let mut part = View::whole(&shape);
+        part.narrow(axis, start, operand.shape()[axis], 1);
+        View::whole(operand.shape()).copy_to(operand, &part, &mut out)?;
+        start += operand.shape()[axis];
+    }
+    Ok(out)
+}
+
+/// How one axis is padded. Negative amounts at the ends remove elements.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Padding {
+    pub(crate) low: i64,
+    pub(crate) high: i64,
+    pub(crate) interior: usize,
+}
+
+impl Padding {
+    /// The size of an axis once it is padded.
+    pub(crate) fn apply(self, size: usize) -> usize {
+        let spread = size as i128 + size.saturating_sub(1) as i128 * self.interior as i128;
+        let padded = spread + i128::from(self.low) + i128::from(self.high);
+        padded.clamp(0, usize::MAX as i128) as usize
+    }
+}
+
+pub(crate) fn pad(operand: Tensor, value: &Tensor, paddings: &[Padding]) -> Result<Tensor> {
+    if paddings.iter().all(|&padding| padding == Padding::default()) {
+        return Ok(operand);
+    }
+    let shape: Dims =
+        paddings.iter().zip(operand.shape()).map(|(p, &size)| p.apply(size)).collect();
+    crate::tensor::byte_size(operand.element_type(), &shape)?;
+    let mut out = splat(value, &shape)?;
+    let (mut kept, mut target) = (View::whole(operand.shape()), View::whole(&shape));
+    for (axis, padding) in paddings.iter().enumerate() {
+        // Element `i` lands at `low + i * step`; keep those that land inside the result.
+        let (low, step) = (i128::from(padding.low), padding.interior as i128 + 1);
+        let first_at = |position: usize| {
+            let index = (position as i128 - low + step - 1).div_euclid(step);
+            index.clamp(0, operand.shape()[axis] as i128) as usize
+        };
+        let (first, count) = (first_at(0), first_at(shape[axis]) - first_at(0));
+        kept.narrow(axis, first, count, 1);
+        target.narrow(axis, (low + first as i128 * step) as usize, count, step as isize);
+    }
+    kept.copy_to(&operand, &target, &mut out)?;
+    Ok(out)
+}
+
+pub(crate) fn iota(element: ElementType, shape: &[usize], axis: usize) -> Result<Tensor> {
+    if shape.contains(&0) {
+        return Tensor::zeros(element, shape);
+    }
+    let counts = Tensor::build(ElementType::U64, &[shape[axis]], |counts: &mut [u64]| {
+        counts.iter_mut().zip(0..).for_each(|(slot, count)| *slot = count);
+    })?;
+    broadcast_in_dim(super::convert(counts, element)?, &[axis], shape)
+}
+
+/// Reads the bits of `operand`, lowest first, as elements of another type.
+pub(crate) fn bitcast(operand: Tensor, element: ElementType, shape: &[usize]) -> Result<Tensor> {
+    let (from, to) = (operand.element_type().bit_width(), element.bit_width());
+    if from == to && operand.element_type() != ElementType::C64 {
+        return Ok(operand.reinterpret(element, shape));
+    }
+    if from % 8 == 0 && to % 8 == 0 {
+        return Tensor::from_slice(element, shape, operand.bytes());
+    }
+    // Elements narrower than a byte each have a byte to themselves in memory.
+    let locate = |bit: usize, width: usize| {
+        let position = bit / width * width.next_multiple_of(8) + bit % width;
+        (position / 8, position % 8)
+    };
+    Tensor::build(element, shape, |out: &mut [u8]| {
+        for bit in 0..operand.element_count() * from {
+            let ((source, source_bit), (target, target_bit)) = (locate(bit, from), locate(bit, to));
+            out[target] |= (operand.bytes()[source] >> source_bit & 1) << target_bit;
+        }
+    })
+}

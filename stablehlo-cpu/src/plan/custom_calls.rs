@@ -1,0 +1,212 @@
+//! The custom calls that hosts send. The verifier knows nothing of them, so each is checked here.
+
+use stablehlo_ir::op::CustomCall;
+use stablehlo_ir::{Attribute, ElementKind, ElementType, Op, TensorType, Type};
+
+use super::arrays::elementwise;
+use super::control::{identity, needs_partitioning};
+use super::reductions::with_body;
+use super::region_body::RegionBody;
+use super::routine::Action;
+use super::site::{Site, on_values, several, simple, variadic};
+use crate::environment::ExternalCall;
+use crate::error::{Error, Result};
+use crate::ops::{linalg, shape, sort};
+use crate::scalar;
+use crate::tensor::Tensor;
+use crate::value::check_types;
+
+pub(super) fn action(site: &Site) -> Result<Option<Action>> {
+    let Op::CustomCall(op) = site.op() else { return Ok(None) };
+    let call = Call { site, op };
+    Ok(Some(match op.call_target_name.as_str() {
+        target if site.planner.options.external_targets.contains(target) => call.external(),
+        "AllocateBuffer" => call.allocate()?,
+        "ApproxTopK" => call.approximate_top_k()?,
+        #[cfg(feature = "faer")]
+        "Eigh" => call.eigh()?,
+        "LayoutConstraint" | "Sharding" | "annotate_device_placement" => call.annotation()?,
+        "ProductOfElementaryHouseholderReflectors" => call.householder_product()?,
+        "Qr" => call.qr()?,
+        "SPMDFullToShardShape" | "SPMDShardToFullShape" => return Err(needs_partitioning()),
+        "mhlo.erf" => call.erf()?,
+        "mhlo.topk" => call.top_k()?,
+        target => {
+            return Err(Error::unimplemented(format!("the target @{target} is not supported")));
+        }
+    }))
+}
+
+struct Call<'a> {
+    site: &'a Site<'a>,
+    op: &'a CustomCall,
+}
+
+impl Call<'_> {
+    fn require(&self, holds: bool, rule: &str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.breaks(rule)) }
+    }
+
+    fn breaks(&self, rule: &str) -> Error {
+        Error::invalid(format!("@{} needs {rule}", self.op.call_target_name))
+    }
+
+    fn operands<const N: usize>(&self) -> Result<[TensorType; N]> {
+        let types = self.site.tensor_types(self.site.operation.operands())?;
+        types.try_into().map_err(|_| self.breaks(&format!("{N} operands")))
+    }
+
+    fn result_types(&self) -> Vec<Type> {
+        self.site.module().types(self.site.operation.results())
+    }
+
+    fn returns<T: Clone + Into<Type>>(&self, expected: &[T]) -> Result<()> {
+        let expected: Vec<Type> = expected.iter().cloned().map(Into::into).collect();
+        self.require(self.result_types() == expected, &format!("the result types {expected:?}"))
+    }
+
+    /// An entry of whichever dictionary holds the call's settings.
+    fn setting(&self, name: &str) -> Option<&Attribute> {
+        let extra = ["mhlo.attributes", "mhlo.backend_config"];
+        let extra = extra.iter().filter_map(|&key| self.site.operation.attributes().get(key));
+        extra
+            .chain([&self.op.backend_config])
+            .find_map(|entries| entries.as_dictionary()?.get(name))
+    }
+
+    fn number_below(&self, name: &str, limit: usize) -> Result<usize> {
+        let number = self.setting(name).and_then(|value| usize::try_from(value.as_i64()?).ok());
+        number
+            .filter(|&n| n < limit)
+            .ok_or_else(|| self.breaks(&format!("a `{name}` below {limit}")))
+    }
+
+    /// The batch shape, rows and columns of an operand that holds matrices.
+    fn matrices<'t>(&self, ty: &'t TensorType) -> Result<(&'t [usize], usize, usize)> {
+        match (ty.dims(), ty.element().kind()) {
+            ([batch @ .., m, n], ElementKind::Float | ElementKind::Complex) => Ok((batch, *m, *n)),
+            _ => Err(self.breaks("floating-point or complex matrices")),
+        }
+    }
+
+    fn external(&self) -> Action {
+        let attributes = self.site.operation.attributes().clone();
+        let call =
+            ExternalCall { op: self.op.clone(), attributes, result_types: self.result_types() };
+        on_values(move |operands, environment| {
+            let results = environment.custom_call(&call, operands).map_err(Error::environment)?;
+            check_types("result", &results, &call.result_types)?;
+            Ok(results)
+        })
+    }
+
+    fn annotation(&self) -> Result<Action> {
+        self.returns(&self.site.module().types(self.site.operation.operands()))?;
+        Ok(identity())
+    }
+
+    fn allocate(&self) -> Result<Action> {
+        let ([], types) =
+            (self.operands()?, self.site.tensor_types(self.site.operation.results())?);
+        Ok(variadic(move |_| {
+            types
+                .iter()
+                .map(|ty| Tensor::zeros(ty.element(), ty.dims()))
+                .collect::<Result<Vec<_>>>()
+        }))
+    }
+
+    fn erf(&self) -> Result<Action> {
+        let [operand] = self.operands()?;
+        self.require(operand.element().kind() == ElementKind::Float, "a floating-point operand")?;
+        self.returns(&[&operand])?;
+        Ok(elementwise(scalar::erf(operand.element(), self.site.flush()), operand))
+    }
+
+    fn top_k(&self) -> Result<Action> {
+        let [operand] = self.operands()?;
+        self.require(operand.element().kind() != ElementKind::Complex, "a real operand")?;
+        let (&length, batch) = operand.dims().split_last().ok_or_else(|| self.breaks("an axis"))?;
+        let k = self.number_below("k", length + 1)?;
+        let largest = self.setting("largest").and_then(Attribute::as_bool).unwrap_or(true);
+        let values = operand.with_dims([batch, &[k]].concat())?;
+        self.returns(&[&values, &values.with_element(ElementType::I32)?])?;
+        Ok(variadic(move |mut x| sort::top_k(x.remove(0), k, largest)))
+    }
+
+    /// The exact answer is the best approximation. Without `aggregate_to_topk` the results may be
+    /// longer than `top_k`, so their length is taken from their type.
+    fn approximate_top_k(&self) -> Result<Action> {
+        let (site, module) = (self.site, self.site.module());
+        let operands = site.tensor_types(site.operation.operands())?;
+        let inputs = &operands[..operands.len() / 2];
+        let alike = inputs.iter().all(|input| input.dims() == inputs[0].dims());
+        let has_results = !inputs.is_empty() && site.operation.results().len() == inputs.len();
+        self.require(
+            alike && has_results,
+            "inputs of one shape, each with an initial value and a result",
+        )?;
+
+        let axis = self.number_below("reduction_dim", inputs[0].rank())?;
+        let mut shape = inputs[0].dims().to_vec();
+        shape[axis] = shape[axis].min(site.result(0)?.dims().get(axis).copied().unwrap_or(0));
+        self.returns(
+            &inputs.iter().map(|ty| ty.with_dims(&shape)).collect::<Result<Vec<_>, _>>()?,
+        )?;
+
+        let [name] = &self.op.called_computations[..] else {
+            return Err(self.breaks("one comparator"));
+        };
+        let comparator = module[module.function(name)?].body();
+        let scalar = |element| Type::from(TensorType::scalar(element));
+        let pairs: Vec<_> = inputs.iter().flat_map(|ty| [ty.element(); 2]).map(scalar).collect();
+        let fits = module.types(module[comparator].params()) == pairs
+            && module.types(module[comparator].results()) == [scalar(ElementType::Bool)];
+        self.require(fits, "a comparator of two elements of each input")?;
+
+        let less = RegionBody::new(site.planner, comparator, site.planner.callee(name)?.clone())?;
+        Ok(with_body(less, move |mut inputs, _, less| {
+            inputs.truncate(inputs.len() / 2);
+            let sorted = sort::sort(inputs, axis, less)?;
+            sorted.iter().map(|tensor| shape::slice_axis(tensor, axis, 0, shape[axis])).collect()
+        }))
+    }
+
+    fn qr(&self) -> Result<Action> {
+        let [operand] = self.operands()?;
+        let (batch, m, n) = self.matrices(&operand)?;
+        let scales = operand.with_dims([batch, &[m.min(n)]].concat())?;
+        self.returns(&[&operand, &scales])?;
+        Ok(several(move |[a]| linalg::qr(a, scales.dims())))
+    }
+
+    fn householder_product(&self) -> Result<Action> {
+        let [packed, scales] = self.operands()?;
+        let (batch, m, n) = self.matrices(&packed)?;
+        let count = scales.dims().last().copied().unwrap_or(0).min(n);
+        let fits = m >= n && scales == packed.with_dims([batch, &[count]].concat())?;
+        self.require(fits, "no more scales than columns, and no more columns than rows")?;
+        self.returns(&[packed])?;
+        Ok(simple(|[packed, scales]| linalg::householder_product(packed, scales)))
+    }
+
+    /// `backend_config` is `lower,sort,iterations,tolerance`, of which only the first matters here.
+    #[cfg(feature = "faer")]
+    fn eigh(&self) -> Result<Action> {
+        let [operand] = self.operands()?;
+        let (batch, m, n) = self.matrices(&operand)?;
+        self.require(m == n, "square matrices")?;
+        let real = match operand.element() {
+            ElementType::C64 => ElementType::F32,
+            ElementType::C128 => ElementType::F64,
+            real => real,
+        };
+        self.returns(&[&operand, &TensorType::new(real, [batch, &[n]].concat())])?;
+        let lower = match self.op.backend_config.as_str().and_then(|text| text.split(',').next()) {
+            Some("0") => false,
+            Some("1") => true,
+            _ => return Err(self.breaks("a `backend_config` that starts with 0 or 1")),
+        };
+        Ok(several(move |[a]| linalg::eigh(a, lower, real)))
+    }
+}

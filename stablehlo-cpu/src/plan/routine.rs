@@ -1,0 +1,88 @@
+//! A region in the form in which it runs.
+
+use stablehlo_ir::Location;
+
+use crate::environment::Environment;
+use crate::error::Result;
+use crate::value::Value;
+
+/// Computes an op's results from its operands, which are followed by the values that each of its
+/// regions captures.
+pub(super) type Action =
+    Box<dyn Fn(Vec<Value>, &dyn Environment) -> Result<Vec<Value>> + Send + Sync>;
+
+/// A list of steps over numbered slots. A value leaves its slot at its last use, which frees it,
+/// or lets the op that gets it write in place.
+pub(crate) struct Routine {
+    pub(super) slot_count: usize,
+    /// Where each parameter and then each captured value goes; nowhere if it is unused.
+    pub(super) inputs: Vec<Option<usize>>,
+    pub(super) capture_count: usize,
+    pub(super) steps: Vec<Step>,
+    pub(super) outputs: Vec<Use>,
+    /// The most routines that are on the stack while it runs, itself included.
+    pub(super) depth: usize,
+}
+
+pub(super) struct Step {
+    pub(super) action: Action,
+    pub(super) operands: Vec<Use>,
+    pub(super) results: Vec<Option<usize>>,
+    pub(super) source: Source,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Use {
+    pub(super) slot: usize,
+    pub(super) is_last: bool,
+}
+
+/// What an error says about the op that it happened in.
+pub(super) struct Source {
+    pub(super) name: String,
+    pub(super) location: Location,
+}
+
+impl Source {
+    pub(super) fn describe(&self) -> String {
+        let Self { name, location } = self;
+        if location.is_unknown() { name.clone() } else { format!("{name} at {location}") }
+    }
+}
+
+impl Routine {
+    /// Takes the parameters followed by the captured values.
+    pub(crate) fn run(
+        &self,
+        mut values: Vec<Value>,
+        environment: &dyn Environment,
+    ) -> Result<Vec<Value>> {
+        // An empty slot holds a token, which costs nothing.
+        let mut slots = vec![Value::Token; self.slot_count];
+        store(&mut slots, &self.inputs, &mut values);
+        for step in &self.steps {
+            load(&mut slots, &step.operands, &mut values);
+            values = (step.action)(values, environment)
+                .map_err(|error| error.in_op(|| step.source.describe()))?;
+            store(&mut slots, &step.results, &mut values);
+        }
+        load(&mut slots, &self.outputs, &mut values);
+        Ok(values)
+    }
+}
+
+fn store(slots: &mut [Value], targets: &[Option<usize>], values: &mut Vec<Value>) {
+    debug_assert_eq!(targets.len(), values.len());
+    for (target, value) in targets.iter().zip(values.drain(..)) {
+        if let Some(slot) = *target {
+            slots[slot] = value;
+        }
+    }
+}
+
+fn load(slots: &mut [Value], uses: &[Use], values: &mut Vec<Value>) {
+    values.extend(uses.iter().map(|&Use { slot, is_last }| match is_last {
+        true => std::mem::replace(&mut slots[slot], Value::Token),
+        false => slots[slot].clone(),
+    }));
+}

@@ -1,0 +1,99 @@
+//! An op in its module, and the helpers with which its [`Action`] is made.
+
+use std::sync::Arc;
+
+use stablehlo_ir::{Module, Op, Operation, TensorType};
+
+use super::Planner;
+use super::region_body::RegionBody;
+use super::routine::{Action, Routine};
+use crate::environment::Environment;
+use crate::error::Result;
+use crate::tensor::Tensor;
+use crate::value::Value;
+
+pub(super) struct Site<'a> {
+    pub(super) planner: &'a Planner<'a>,
+    pub(super) operation: &'a Operation,
+    pub(super) regions: Vec<Arc<Routine>>,
+}
+
+impl Site<'_> {
+    pub(super) fn module(&self) -> &Module {
+        self.planner.module
+    }
+
+    pub(super) fn op(&self) -> &Op {
+        self.operation.op()
+    }
+
+    pub(super) fn flush(&self) -> bool {
+        self.planner.options.flush_subnormals
+    }
+
+    pub(super) fn operand(&self, position: usize) -> Result<TensorType> {
+        Ok(self.module().tensor_type(self.operation.operands()[position])?.clone())
+    }
+
+    pub(super) fn result(&self, position: usize) -> Result<TensorType> {
+        Ok(self.module().tensor_type(self.operation.results()[position])?.clone())
+    }
+
+    pub(super) fn tensor_types(&self, values: &[stablehlo_ir::Value]) -> Result<Vec<TensorType>> {
+        values.iter().map(|&value| Ok(self.module().tensor_type(value)?.clone())).collect()
+    }
+
+    /// One of the op's regions, as a function of single elements.
+    pub(super) fn body(&self, position: usize) -> Result<RegionBody> {
+        let routine = self.regions[position].clone();
+        RegionBody::new(self.planner, self.operation.regions()[position], routine)
+    }
+}
+
+pub(super) fn on_values(
+    run: impl Fn(Vec<Value>, &dyn Environment) -> Result<Vec<Value>> + Send + Sync + 'static,
+) -> Action {
+    Box::new(run)
+}
+
+/// The action of an op that has any number of tensors as operands and as results.
+pub(super) fn variadic<R: IntoIterator<Item = Tensor>>(
+    run: impl Fn(Vec<Tensor>) -> Result<R> + Send + Sync + 'static,
+) -> Action {
+    on_values(move |values, _| Ok(to_values(run(to_tensors(values)?)?)))
+}
+
+/// The action of an op that makes one tensor of `N`.
+pub(super) fn simple<const N: usize>(
+    run: impl Fn([Tensor; N]) -> Result<Tensor> + Send + Sync + 'static,
+) -> Action {
+    on_values(move |mut values, _| {
+        let result = run(take_tensors(&mut values))?;
+        values.push(result.into());
+        Ok(values)
+    })
+}
+
+/// The action of an op that makes `M` tensors of `N`.
+pub(super) fn several<const N: usize, const M: usize>(
+    run: impl Fn([Tensor; N]) -> Result<[Tensor; M]> + Send + Sync + 'static,
+) -> Action {
+    on_values(move |mut values, _| Ok(to_values(run(take_tensors(&mut values))?)))
+}
+
+/// Removes the first `N` values.
+pub(super) fn take_tensors<const N: usize>(values: &mut Vec<Value>) -> [Tensor; N] {
+    let mut taken = values.drain(..N);
+    std::array::from_fn(|_| match taken.next() {
+        Some(Value::Tensor(tensor)) => tensor,
+        _ => unreachable!("the verifier checks the types of operands"),
+    })
+}
+
+pub(super) fn to_tensors(values: Vec<Value>) -> Result<Vec<Tensor>> {
+    values.into_iter().map(Value::into_tensor).collect()
+}
+
+pub(super) fn to_values(tensors: impl IntoIterator<Item = Tensor>) -> Vec<Value> {
+    tensors.into_iter().map(Value::Tensor).collect()
+}

@@ -16,6 +16,7 @@ mod location;
 mod module;
 mod narrow_float;
 pub mod op;
+mod partition;
 mod rewrite;
 pub mod sdy;
 mod sharding;
@@ -36,6 +37,7 @@ pub use module::{
 };
 pub use narrow_float::NarrowFloat;
 pub use op::{BinaryOp, Op, UnaryOp};
+pub use partition::{PartitionOptions, Partitioned, partition};
 pub use sharding::{Sharding, Tiling};
 pub use signature::{Port, Signature};
 pub use types::{FunctionType, QuantizedType, ShapedType, TensorType, Type};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use stablehlo_ir::{Op, bytecode};
+use stablehlo_ir::{Op, PartitionOptions, bytecode, partition};
 
 use crate::data;
 
@@ -33,5 +33,43 @@ fn captures_have_the_same_signature_read_alone_or_whole() {
             .walk()
             .find(|&id| module[id].location().name().is_some_and(|name| name.contains('(')));
         assert!(located.is_some(), "{path:?} has no op with a JAX name");
+    }
+}
+
+#[test]
+#[ignore = "needs PJRT_TEST_DATA"]
+fn captures_partition_into_ordinary_stablehlo() {
+    for path in data::files("captures", ".mlirbc") {
+        let module = bytecode::read(&fs::read(&path).unwrap()).unwrap();
+        let signature = module.signature().unwrap();
+        let options = PartitionOptions::new(
+            signature.replica_count().unwrap(),
+            signature.partition_count().unwrap(),
+        );
+        let partitioned =
+            partition(&module, &options).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+        let output = partitioned.module();
+        for op in output.walk().map(|id| output[id].op()) {
+            assert!(!op.name().starts_with("sdy."), "{path:?}: {op:?}");
+            assert!(
+                op.replica_groups().is_none_or(|groups| groups.ids().is_ok()),
+                "{path:?}: {op:?}"
+            );
+        }
+        let local = output.signature().unwrap();
+        let shardings = partitioned.param_shardings().iter().chain(partitioned.result_shardings());
+        let ports = signature.params().iter().chain(signature.results());
+        for ((port, local), sharding) in
+            ports.zip(local.params().iter().chain(local.results())).zip(shardings)
+        {
+            assert_eq!(
+                sharding.shard_type(port.ty().tensor().unwrap()).as_ref(),
+                Ok(local.ty().tensor().unwrap())
+            );
+            assert!(
+                signature.sharding(port).unwrap().is_none_or(|stated| stated == *sharding),
+                "{path:?}"
+            );
+        }
     }
 }

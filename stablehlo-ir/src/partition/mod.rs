@@ -1,0 +1,116 @@
+//! Turns a global program with sharding annotations into the one program that every device runs.
+//!
+//! Three steps, each in its own module:
+//!
+//! 1. [`plan`] flattens the entry point and restates Shardy's and GSPMD's annotations in one form.
+//! 2. [`propagate`] gives every value a [`Layout`](layout::Layout), following the [`rules`].
+//! 3. [`lower`] emits each op on shards, with collectives where layouts do not fit together. An op
+//!    without a rule runs on whole operands, so rules affect only speed.
+//!
+//! Code that is per-device already needs none of this, and is copied by [`plain`].
+
+mod layout;
+mod lower;
+mod plain;
+mod plan;
+mod propagate;
+mod rules;
+
+use self::plain::Copier;
+use crate::sharding::coordinate::partition_count;
+use crate::{Error, Module, Result, Sharding};
+
+/// How many devices run a program, and what the partitioner may decide.
+#[derive(Clone, Debug)]
+pub struct PartitionOptions {
+    replicas: usize,
+    partitions: usize,
+    open_params: Vec<bool>,
+    open_results: Vec<bool>,
+}
+
+impl PartitionOptions {
+    /// Options under which parameters without a sharding are replicated, and results without one
+    /// get whichever comes naturally.
+    pub fn new(replicas: usize, partitions: usize) -> Self {
+        Self { replicas, partitions, open_params: vec![false], open_results: vec![true] }
+    }
+
+    /// Which parameters may be split beyond what they state: one flag each, one for all, or no
+    /// flags for none. This is XLA's `allow_spmd_sharding_propagation_to_parameters`.
+    #[must_use]
+    pub fn open_params(self, open_params: Vec<bool>) -> Self {
+        Self { open_params, ..self }
+    }
+
+    /// The same for results: XLA's `allow_spmd_sharding_propagation_to_output`.
+    #[must_use]
+    pub fn open_results(self, open_results: Vec<bool>) -> Self {
+        Self { open_results, ..self }
+    }
+}
+
+/// A per-device program, and how its parameters and results are spread over the partitions.
+#[derive(Clone, Debug)]
+pub struct Partitioned {
+    module: Module,
+    param_shardings: Vec<Sharding>,
+    result_shardings: Vec<Sharding>,
+}
+
+impl Partitioned {
+    /// The program, whose entry point takes and returns shards.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The program alone.
+    pub fn into_module(self) -> Module {
+        self.module
+    }
+
+    /// The sharding of each parameter.
+    pub fn param_shardings(&self) -> &[Sharding] {
+        &self.param_shardings
+    }
+
+    /// The sharding of each result.
+    pub fn result_shardings(&self) -> &[Sharding] {
+        &self.result_shardings
+    }
+}
+
+/// Partitions a verified module.
+///
+/// The result is ordinary StableHLO: it has no Shardy op, no sharding annotation and no groups by
+/// mesh axes. Source locations are kept, and equal inputs give equal outputs. With one partition
+/// the annotations are merely removed. Each op that forces an operand to be gathered is logged
+/// through `tracing`, at debug level.
+pub fn partition(module: &Module, options: &PartitionOptions) -> Result<Partitioned> {
+    partition_count([options.replicas, options.partitions])?;
+    let main = &module[module.main()?];
+    if main.is_declaration {
+        return Err(Error::invalid(format!("function @{} has no body", main.name())));
+    }
+    let mut output = Module::new();
+    module.name().into_iter().for_each(|name| output.set_name(name));
+    *output.attributes_mut() = plain::without_shardings(module.attributes());
+
+    let mut copier = Copier::new(module);
+    let (body, param_shardings, result_shardings) = if options.partitions == 1 {
+        let replicated = |count| vec![Sharding::Replicated; count];
+        let body = copier.function_body(&mut output, main)?;
+        (body, replicated(module[main.body()].params().len()), replicated(main.result_types.len()))
+    } else {
+        let mut plan = plan::build(module, main, options)?;
+        propagate::run(&mut plan);
+        let (params, results) = (plan.shardings(&plan.params)?, plan.shardings(&plan.results)?);
+        (lower::run(plan, options.replicas, &mut output)?, params, results)
+    };
+    plain::add_function_like(&mut output, main, body)?;
+    copier.copy_callees(&mut output)?;
+    if options.partitions > 1 {
+        output.remove_dead_code();
+    }
+    Ok(Partitioned { module: output, param_shardings, result_shardings })
+}

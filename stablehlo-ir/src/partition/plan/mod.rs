@@ -1,0 +1,90 @@
+//! The entry point with its calls inlined, and what is known of each value's layout.
+//!
+//! Annotations become marker ops with a [`Role`], so later steps know neither Shardy nor GSPMD.
+
+mod annotations;
+mod flatten;
+mod manual;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+pub use self::flatten::build;
+use super::layout::{Axes, Axis, Layout};
+use crate::{Module, OpId, RegionId, Result, Sharding, Value};
+
+pub struct Plan {
+    /// Holds `body`. The functions that it still refers to are the source's.
+    pub module: Module,
+    pub body: RegionId,
+    pub axes: Axes,
+    /// The axes of the program's named meshes.
+    pub mesh_axes: Vec<Vec<Axis>>,
+    /// A value without a slot is per-device code's, and is never split.
+    pub slots: HashMap<Value, Slot>,
+    /// An op without a step is per-device code, and is copied.
+    pub steps: HashMap<OpId, Step>,
+    pub params: Vec<PortPlan>,
+    pub results: Vec<PortPlan>,
+}
+
+/// The layout of a value, and how it may still change.
+#[derive(Clone)]
+pub struct Slot {
+    pub layout: Layout,
+    /// Whether each dimension may be split further.
+    pub is_open: Vec<bool>,
+    /// Axes that must not be added.
+    pub forbidden: Vec<Axis>,
+}
+
+pub struct Step {
+    pub role: Role,
+    pub scope: Rc<Scope>,
+}
+
+pub enum Role {
+    /// An op of the program.
+    Compute,
+    /// An op that must run once: on the named partition, or else on the first of its scope.
+    Once(Option<usize>),
+    /// Brings its operand to its result's layout.
+    Constraint,
+    /// An identity that layouts pass only in the given directions.
+    Barrier { forwards: bool, backwards: bool },
+    /// Takes each partition's part along these axes as a value of its own.
+    Enter(Layout),
+    /// The reverse of `Enter`.
+    Exit(Layout),
+}
+
+/// The manual regions around an op.
+#[derive(Default)]
+pub struct Scope {
+    /// Partitions that differ along these axes hold unrelated values.
+    pub manual: Vec<Axis>,
+    /// Whether the op is in a manual region of GSPMD's. Those do not say which axes are manual, so
+    /// nothing in them is split.
+    pub is_frozen: bool,
+}
+
+/// A parameter or a result of the entry point.
+pub struct PortPlan {
+    pub value: Value,
+    /// What the caller sees. Unlike a slot's layout, it may split a dimension unevenly.
+    pub layout: Layout,
+    /// The partition that a maximal sharding names.
+    pub owner: Option<usize>,
+}
+
+impl Plan {
+    pub fn shardings(&self, ports: &[PortPlan]) -> Result<Vec<Sharding>> {
+        let sharding = |port: &PortPlan| {
+            port.owner.map_or_else(
+                || self.axes.sharding(&port.layout),
+                |owner| Ok(Sharding::Maximal(owner)),
+            )
+        };
+        ports.iter().map(sharding).collect()
+    }
+}

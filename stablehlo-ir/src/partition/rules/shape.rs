@@ -1,0 +1,90 @@
+//! Rules of the ops that rearrange elements.
+
+use super::{Kind, Rule};
+use crate::{TensorType, op};
+
+pub fn broadcast(
+    mut rule: Rule,
+    op: &op::BroadcastInDim,
+    operand: &TensorType,
+    result: &TensorType,
+) -> Rule {
+    for (dim, &size) in result.dims().iter().enumerate() {
+        let source = op.broadcast_dimensions.iter().position(|&target| target == dim);
+        let source = source.filter(|&source| operand.dims()[source] == size);
+        rule.link(size, Kind::Parallel, source.map(|source| (0, source)), [(0, dim)]);
+    }
+    rule
+}
+
+pub fn transpose(mut rule: Rule, op: &op::Transpose, result: &TensorType) -> Rule {
+    for (dim, &source) in op.permutation.iter().enumerate() {
+        rule.link(result.dims()[dim], Kind::Parallel, [(0, source)], [(0, dim)]);
+    }
+    rule
+}
+
+pub fn pad(rule: Rule, op: &op::Pad, result: &TensorType) -> Rule {
+    rule.aligned(result.dims(), |dim| {
+        (op.edge_padding_low[dim], op.edge_padding_high[dim], op.interior_padding[dim]) == (0, 0, 0)
+    })
+}
+
+/// Walks a shape from the outside in, a factor at a time.
+struct Walk<'a> {
+    sizes: &'a [usize],
+    next: usize,
+    /// What is left of dimension `next - 1`.
+    left: usize,
+}
+
+impl Walk<'_> {
+    /// What is left of the current dimension, or else the next one above size 1.
+    fn peek(&mut self) -> Option<usize> {
+        while self.left == 1 {
+            self.left = *self.sizes.get(self.next)?;
+            self.next += 1;
+        }
+        Some(self.left)
+    }
+
+    /// Takes a factor off the current dimension, and names that dimension.
+    fn take(&mut self, factor: usize) -> [(usize, usize); 1] {
+        self.left /= factor;
+        [(0, self.next - 1)]
+    }
+}
+
+/// The two shapes share the factors that lie at the same place in both.
+pub fn reshape(mut rule: Rule, operand: &TensorType, result: &TensorType) -> Option<Rule> {
+    if result.element_count() == 0 {
+        return None;
+    }
+    let [mut from, mut to] =
+        [operand, result].map(|ty| Walk { sizes: ty.dims(), next: 0, left: 1 });
+    while let (Some(a), Some(b)) = (from.peek(), to.peek()) {
+        let common = gcd(a, b);
+        if common > 1 {
+            rule.link(common, Kind::Parallel, from.take(common), to.take(common));
+            continue;
+        }
+        // Nothing corresponds until both shapes have covered equally many elements again.
+        let (mut covered_from, mut covered_to) = (1, 1);
+        while covered_from == 1 || covered_from != covered_to {
+            if covered_from <= covered_to {
+                let size = from.peek()?;
+                rule.link(size, Kind::Whole, from.take(size), []);
+                covered_from *= size;
+            } else {
+                let size = to.peek()?;
+                rule.link(size, Kind::Whole, [], to.take(size));
+                covered_to *= size;
+            }
+        }
+    }
+    Some(rule)
+}
+
+fn gcd(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { gcd(b, a % b) }
+}

@@ -9,6 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct PJRT_Error;
+struct PJRT_Memory;
+
 // Changes when a plugin and a host can no longer work together.
 #define PJRT_API_MAJOR 0
 

@@ -14,6 +14,8 @@ pub fn generate() -> String {
         include_guard: Some("PJRT_ABI_H".into()),
         no_includes: true,
         sys_includes: ["stdbool.h", "stddef.h", "stdint.h"].map(String::from).into(),
+        // cbindgen does not declare ahead a struct that its own function table refers to.
+        after_includes: Some("\nstruct PJRT_Error;\nstruct PJRT_Memory;".into()),
         documentation_style: DocumentationStyle::C99,
         usize_is_size_t: true,
         ..Config::default()

@@ -1,0 +1,101 @@
+//! `PJRT_LoadedExecutable_Execute`.
+
+use std::sync::Arc;
+
+use pjrt_abi::*;
+use smallvec::SmallVec;
+
+use super::buffer::{self, BufferHandle};
+use super::device::DeviceHandle;
+use super::guard::{read_versioned, require_field};
+use super::handle::{Handle, OwnedHandle, handle};
+use super::loaded_executable::LoadedHandle;
+use super::{event, host_callbacks, named_values, raw};
+use crate::Result;
+use crate::error::require;
+use crate::runtime::{Execution, Row};
+
+/// It carries data for XLA's FFI, of which the SDK has none. The byte gives each its own address.
+pub(super) struct ContextHandle {
+    _distinct: u8,
+}
+
+handle!(owned ContextHandle => PJRT_ExecuteContext);
+
+pub(super) fn create_context(args: &mut PJRT_ExecuteContext_Create_Args) -> Result<()> {
+    require_field(args, &args.context)?;
+    args.context = ContextHandle { _distinct: 0 }.into_raw();
+    Ok(())
+}
+
+pub(super) unsafe fn execute(
+    handle: &LoadedHandle,
+    args: &mut PJRT_LoadedExecutable_Execute_Args,
+) -> Result<()> {
+    // SAFETY: the host's contract.
+    let (options, device) = unsafe {
+        (read_versioned(args.options)?, DeviceHandle::borrow_optional(args.execute_device))
+    };
+    let device = device.map(|device| handle.client.local_device(device)).transpose()?;
+    // The counts say how far the lists may be read, so they are checked first.
+    handle.loaded.check_counts(device, args.num_devices, args.num_args)?;
+
+    let output_count = handle.loaded.compiled.interface.results.len();
+    let lists_with_outputs = if output_count == 0 { 0 } else { args.num_devices };
+    // SAFETY: the host's contract.
+    let (rows, output_lists, undonated, custom_options) = unsafe {
+        (
+            read_rows(args, &options)?,
+            raw::slice(args.output_lists, lists_with_outputs, "output_lists")?,
+            raw::slice(
+                options.non_donatable_input_indices,
+                options.num_non_donatable_input_indices,
+                "non_donatable_input_indices",
+            )?,
+            (options.num_custom_options > 0)
+                .then(|| {
+                    named_values::read(options.custom_options, options.num_custom_options)
+                        .map(Arc::new)
+                })
+                .transpose()?,
+        )
+    };
+    require!(output_lists.iter().all(|list| !list.is_null()), "a list of outputs is null");
+
+    let execution = Execution { device, undonated, options: custom_options };
+    for (row, outputs) in handle.loaded.execute(&rows, execution)?.into_iter().enumerate() {
+        for (index, state) in outputs.buffers.into_iter().enumerate() {
+            // SAFETY: the host made room for each output.
+            unsafe { output_lists[row].add(index).write(buffer::to_host(&handle.client, state)) };
+        }
+        if !args.device_complete_events.is_null() {
+            // SAFETY: the host made room for an event for each device.
+            unsafe { args.device_complete_events.add(row).write(event::to_host(outputs.done)) };
+        }
+    }
+    Ok(())
+}
+
+unsafe fn read_rows<'a>(
+    args: &PJRT_LoadedExecutable_Execute_Args,
+    options: &PJRT_ExecuteOptions,
+) -> Result<SmallVec<[Row<'a>; 1]>> {
+    let lists_with_arguments = if args.num_args == 0 { 0 } else { args.num_devices };
+    let mut rows = SmallVec::new();
+    // SAFETY: the host's contract.
+    unsafe {
+        let lists = raw::slice(args.argument_lists, lists_with_arguments, "argument_lists")?;
+        for row in 0..args.num_devices {
+            let list = lists.get(row).copied().unwrap_or_default();
+            let mut arguments = SmallVec::with_capacity(args.num_args);
+            for &argument in raw::slice(list, args.num_args, "a list of arguments")? {
+                arguments.push(&BufferHandle::borrow(argument)?.state);
+            }
+            rows.push(Row {
+                arguments,
+                host: host_callbacks::read(options, row, args.num_devices)?,
+            });
+        }
+    }
+    Ok(rows)
+}

@@ -1,0 +1,38 @@
+//! The C API: struct sizes, handles, panics and errors. With the calls into MPI, this is all of
+//! the SDK's `unsafe`.
+//!
+//! A slot's `unsafe` rests on one contract, called "the host's contract" below: each pointer in the
+//! arguments is null, or is what PJRT says it is, for as long as PJRT says. Handles are ones that
+//! this plugin made and that have not been destroyed. Every `unsafe fn` that takes a slot's
+//! arguments requires just that.
+
+#![allow(unsafe_code)]
+
+mod array;
+mod buffer;
+mod buffer_creation;
+mod buffer_reading;
+mod client;
+mod compile;
+mod device;
+mod distributed;
+mod error;
+mod event;
+mod executable;
+mod execute;
+mod extensions;
+mod guard;
+mod handle;
+mod host_callbacks;
+mod lent;
+mod loaded_executable;
+mod memory;
+mod named_values;
+mod plugin;
+mod raw;
+mod table;
+mod topology;
+mod transfer_manager;
+
+pub(crate) use lent::{LentBytes, LentSpace};
+pub use plugin::{Export, Exported, get_api};

@@ -1,0 +1,187 @@
+//! What a host asks to have compiled.
+
+mod options;
+mod per_device;
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+pub(crate) use options::CompileOptions;
+pub use per_device::DeviceProgram;
+use stablehlo_ir::{Module, Signature, bytecode};
+
+use crate::error::require;
+use crate::{Error, NamedValues, Result, Topology, diagnostics, host_memory};
+
+/// A StableHLO program and the options to compile it with. Cheap to clone.
+///
+/// It has three views, each made when first asked for:
+///
+/// - [`per_device`](Self::per_device) is what most backends compile: what one device runs, with
+///   sharding turned into ordinary collectives.
+/// - [`module`](Self::module) is the whole program, for a backend that partitions for itself.
+/// - [`bytes`](Self::bytes) is what the host sent, for a backend with its own MLIR compiler.
+///
+/// Only the [`signature`](Self::signature) is read beforehand, so an op that the SDK does not know
+/// stops no backend that reads the bytes.
+#[derive(Clone)]
+pub struct Program(Arc<Inner>);
+
+struct Inner {
+    bytes: Bytes,
+    signature: Signature,
+    options: CompileOptions,
+    module: OnceLock<Result<Module>>,
+    per_device: OnceLock<Result<DeviceProgram>>,
+}
+
+/// How a program's [`bytes`](Program::bytes) are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A StableHLO portable artifact: MLIR bytecode of the VHLO dialect, and perhaps Shardy's.
+    Bytecode,
+    /// MLIR text.
+    Text,
+}
+
+impl Program {
+    /// A program from bytecode or text, and a serialized `CompileOptionsProto`, which may be empty.
+    pub fn new(bytes: impl Into<Bytes>, compile_options: &[u8]) -> Result<Self> {
+        let bytes = bytes.into();
+        let signature = read_signature(&bytes)?;
+        Self::assemble(bytes, signature, compile_options, OnceLock::new())
+    }
+
+    pub(crate) fn from_host(format: &str, code: &[u8], compile_options: &[u8]) -> Result<Self> {
+        match format {
+            "mlir" => {}
+            "hlo" | "hlo_with_config" => {
+                return Err(Error::unimplemented(
+                    "the host sent an HLO proto, but this plugin reads only StableHLO. With \
+                     PyTorch/XLA, set XLA_STABLEHLO_COMPILE=1; with another host, send the program \
+                     in the format `mlir`",
+                ));
+            }
+            other => require!(false, "unknown program format {other:?}: send StableHLO as `mlir`"),
+        }
+        let mut copy = host_memory::with_capacity(code.len())?;
+        copy.extend_from_slice(code);
+        let program = Self::new(copy, compile_options);
+        diagnostics::dump(code, compile_options, program.as_ref().ok());
+        program
+    }
+
+    pub(crate) fn with_options(&self, compile_options: &[u8]) -> Result<Self> {
+        Self::assemble(
+            self.bytes().clone(),
+            self.signature().clone(),
+            compile_options,
+            OnceLock::new(),
+        )
+    }
+
+    fn assemble(
+        bytes: Bytes,
+        signature: Signature,
+        compile_options: &[u8],
+        module: OnceLock<Result<Module>>,
+    ) -> Result<Self> {
+        let declared =
+            (signature.replica_count().unwrap_or(1), signature.partition_count().unwrap_or(1));
+        let options = CompileOptions::parse(compile_options, declared)?;
+        Ok(Self(Arc::new(Inner { bytes, signature, options, module, per_device: OnceLock::new() })))
+    }
+
+    /// The name of the module, such as `jit_train_step`.
+    pub fn name(&self) -> &str {
+        self.signature().name().unwrap_or("main")
+    }
+
+    /// The parameters and results at their global shapes, with their shardings and other attributes.
+    pub fn signature(&self) -> &Signature {
+        &self.0.signature
+    }
+
+    /// How many copies of the whole program run side by side.
+    pub fn replica_count(&self) -> usize {
+        self.options().replicas
+    }
+
+    /// Over how many devices each replica is split.
+    pub fn partition_count(&self) -> usize {
+        self.options().partitions
+    }
+
+    /// The user's options for this compilation, such as `compiler_options` in `jax.jit`.
+    pub fn option_overrides(&self) -> &NamedValues {
+        &self.options().overrides
+    }
+
+    /// The host's whole `CompileOptionsProto`, serialized.
+    pub fn compile_options(&self) -> &[u8] {
+        self.options().as_bytes()
+    }
+
+    /// The program as the host sent it.
+    pub fn bytes(&self) -> &Bytes {
+        &self.0.bytes
+    }
+
+    /// How [`bytes`](Self::bytes) are written.
+    pub fn format(&self) -> Format {
+        if bytecode::is_bytecode(self.bytes()) { Format::Bytecode } else { Format::Text }
+    }
+
+    /// The whole program, verified, at global shapes and with its sharding annotations.
+    pub fn module(&self) -> Result<&Module> {
+        let read = || {
+            let _span = tracing::debug_span!("read").entered();
+            Ok(stablehlo_ir::load(self.bytes())?)
+        };
+        self.0.module.get_or_init(read).as_ref().map_err(Error::clone)
+    }
+
+    /// What each device runs.
+    pub fn per_device(&self) -> Result<&DeviceProgram> {
+        let partition = || DeviceProgram::new(self.module()?, self.options());
+        self.0.per_device.get_or_init(partition).as_ref().map_err(Error::clone)
+    }
+
+    pub(crate) fn options(&self) -> &CompileOptions {
+        &self.0.options
+    }
+
+    pub(crate) fn check_fits(&self, topology: &Topology) -> Result<()> {
+        let present = topology.devices.len();
+        let highest = self.options().assignment.iter().flatten().copied().max().unwrap_or(0);
+        let (replicas, partitions) = (self.replica_count(), self.partition_count());
+        require!(
+            replicas * partitions <= present,
+            "{replicas} replicas of {partitions} partitions do not fit on {present} devices"
+        );
+        require!(
+            highest < present,
+            "the program is for device {highest}, but there are {present} devices"
+        );
+        Ok(())
+    }
+}
+
+fn read_signature(bytes: &[u8]) -> Result<Signature> {
+    require!(!bytes.is_empty(), "the program is empty");
+    if bytecode::is_bytecode(bytes) {
+        return Ok(bytecode::read_signature(bytes)?);
+    }
+    let text = str::from_utf8(bytes).map_err(|_| {
+        Error::invalid_argument("the program is neither MLIR bytecode nor text in UTF-8")
+    })?;
+    Ok(stablehlo_ir::text::parse(text)?.signature()?)
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Program({})", self.name())
+    }
+}

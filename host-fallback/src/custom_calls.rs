@@ -1,0 +1,117 @@
+//! Rust functions for the targets of `stablehlo.custom_call`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use pjrt_plugin_sdk::ir::Attribute;
+use pjrt_plugin_sdk::{Error, LaunchContext, Result};
+use stablehlo_cpu::{ExternalCall, Value};
+
+use crate::{HostBuffer, host_program};
+
+type Function = dyn Fn(&mut CustomCall) -> Result<()> + Send + Sync;
+
+/// Functions by the name of their target, which is the first argument of `jax.ffi.ffi_call`.
+///
+/// ```
+/// use pjrt_host_fallback::CustomCalls;
+///
+/// let calls = CustomCalls::new().with("mychip_reverse_bytes", |call| {
+///     let reversed = call.operands[0].bytes().iter().rev();
+///     call.results[0].bytes_mut()?.iter_mut().zip(reversed).for_each(|(to, from)| *to = *from);
+///     Ok(())
+/// });
+/// ```
+#[derive(Clone, Default)]
+pub struct CustomCalls(BTreeMap<String, Arc<Function>>);
+
+/// One call of a function in [`CustomCalls`].
+pub struct CustomCall<'a> {
+    /// The operands, of whatever count and types the program gives.
+    pub operands: Vec<HostBuffer>,
+    /// Zeros of the types that the program expects, to be filled or replaced.
+    pub results: Vec<HostBuffer>,
+    call: &'a ExternalCall,
+    context: &'a LaunchContext,
+}
+
+impl CustomCalls {
+    /// No functions.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds `function` for `target`, in place of any built-in one. It runs on whichever thread runs
+    /// the program, perhaps on several at once. Its error or panic fails the launch.
+    #[must_use]
+    pub fn with(
+        mut self,
+        target: impl Into<String>,
+        function: impl Fn(&mut CustomCall) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.0.insert(target.into(), Arc::new(function));
+        self
+    }
+
+    pub(crate) fn targets(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub(crate) fn call(
+        &self,
+        call: &ExternalCall,
+        operands: Vec<Value>,
+        context: &LaunchContext,
+    ) -> Result<Vec<Value>> {
+        let types = call.result_types();
+        let mut state = CustomCall {
+            operands: operands.into_iter().map(host_program::to_buffer).collect::<Result<_>>()?,
+            results: types.iter().map(host_program::zeros).collect::<Result<_>>()?,
+            call,
+            context,
+        };
+        let target = call.target();
+        self.0[target](&mut state)
+            .map_err(|error| error.context(format_args!("custom call @{target}")))?;
+        if state.results.len() != types.len() {
+            return Err(Error::internal(format_args!(
+                "custom call @{target} changed the count of its results"
+            )));
+        }
+        Ok(state
+            .results
+            .into_iter()
+            .zip(types)
+            .map(|(buffer, ty)| host_program::to_value(buffer, ty))
+            .collect())
+    }
+}
+
+impl CustomCall<'_> {
+    /// A keyword argument of the `ffi_call`.
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        // Which of the two holds them depends on the version of JAX.
+        let places = [
+            Some(&self.call.op().backend_config),
+            self.call.attributes().get("mhlo.backend_config"),
+        ];
+        places.into_iter().find_map(|place| place?.as_dictionary()?.get(name))
+    }
+
+    /// The opaque configuration of a call that has no keyword arguments.
+    pub fn backend_config(&self) -> Option<&[u8]> {
+        self.call.op().backend_config.as_bytes()
+    }
+
+    /// The device that the program runs for.
+    pub fn context(&self) -> &LaunchContext {
+        self.context
+    }
+}
+
+impl fmt::Debug for CustomCalls {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.targets()).finish()
+    }
+}

@@ -1,0 +1,124 @@
+//! A per-device program on `stablehlo-cpu`, wired to the SDK's launch.
+
+use std::sync::Arc;
+
+use pjrt_plugin_sdk::ir::{Module, Type};
+use pjrt_plugin_sdk::{Bytes, ElementType, LaunchContext, Result, TensorType};
+use stablehlo_cpu::{BoxError, Environment, Evaluator, ExternalCall, Options, Tensor, Value};
+
+use crate::{CustomCalls, HostBuffer, from_cpu};
+
+/// A program that runs on the host's CPU. Cheap to clone.
+///
+/// It flushes subnormal numbers to zero, as XLA's CPU backend does.
+#[derive(Clone, Debug)]
+pub struct HostProgram(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    evaluator: Evaluator,
+    parameter_types: Vec<Type>,
+    custom_calls: CustomCalls,
+}
+
+impl HostProgram {
+    /// Prepares a per-device module. What cannot run is refused here, by name and source location.
+    pub fn compile(module: &Module, custom_calls: &CustomCalls) -> Result<Self> {
+        let options = Options::default().flush_subnormals(true);
+        let options = custom_calls.targets().fold(options, Options::custom_call_target);
+        Ok(Self(Arc::new(Inner {
+            evaluator: Evaluator::new(module, &options).map_err(from_cpu)?,
+            parameter_types: module.types(module[module[module.main()?].body()].params()),
+            custom_calls: custom_calls.clone(),
+        })))
+    }
+
+    /// Runs on the calling thread. An argument that nothing else shares may be updated in place;
+    /// the results share memory with nothing.
+    pub fn run(
+        &self,
+        arguments: impl IntoIterator<Item = HostBuffer>,
+        context: &LaunchContext,
+    ) -> Result<Vec<HostBuffer>> {
+        let Inner { evaluator, parameter_types, custom_calls } = &*self.0;
+        let arguments =
+            arguments.into_iter().zip(parameter_types).map(|(buffer, ty)| to_value(buffer, ty));
+        let results = evaluator.run(arguments.collect(), &Surroundings { context, custom_calls });
+        results.map_err(from_cpu)?.into_iter().map(|value| to_buffer(value)?.unshared()).collect()
+    }
+}
+
+pub(crate) fn zeros(ty: &Type) -> Result<HostBuffer> {
+    match ty {
+        Type::Token => HostBuffer::zeros(&TensorType::new(ElementType::Bool, [0])),
+        other => HostBuffer::zeros(other.tensor()?),
+    }
+}
+
+pub(crate) fn to_value(buffer: HostBuffer, ty: &Type) -> Value {
+    if *ty == Type::Token { Value::Token } else { buffer.0.into() }
+}
+
+pub(crate) fn to_buffer(value: Value) -> Result<HostBuffer> {
+    match value {
+        Value::Token => zeros(&Type::Token),
+        other => other.into_tensor().map(HostBuffer).map_err(from_cpu),
+    }
+}
+
+struct Surroundings<'a> {
+    context: &'a LaunchContext,
+    custom_calls: &'a CustomCalls,
+}
+
+impl Environment for Surroundings<'_> {
+    fn replica_id(&self) -> usize {
+        self.context.replica_id()
+    }
+
+    fn replica_count(&self) -> usize {
+        self.context.replica_count()
+    }
+
+    fn partition_id(&self) -> usize {
+        self.context.partition_id()
+    }
+
+    fn partition_count(&self) -> usize {
+        self.context.partition_count()
+    }
+
+    fn send_to(&self, peer: usize, message: Bytes) -> Result<(), BoxError> {
+        Ok(self.context.group().send(peer, message)?)
+    }
+
+    fn receive_from(&self, peer: usize) -> Result<Bytes, BoxError> {
+        Ok(self.context.group().receive(peer)?)
+    }
+
+    fn send_to_host(&self, channel: i64, tensors: Vec<Tensor>) -> Result<(), BoxError> {
+        Ok(tensors
+            .into_iter()
+            .try_for_each(|tensor| self.context.host().send(channel, tensor.into_bytes()))?)
+    }
+
+    fn receive_from_host(
+        &self,
+        channel: i64,
+        types: &[TensorType],
+    ) -> Result<Vec<Tensor>, BoxError> {
+        let receive = |ty: &TensorType| {
+            let bytes = self.context.host().receive(channel, ty.byte_size())?;
+            Ok(HostBuffer::from_array(pjrt_plugin_sdk::HostArray::new(ty.clone(), bytes)?)?.0)
+        };
+        types.iter().map(receive).collect()
+    }
+
+    fn custom_call(
+        &self,
+        call: &ExternalCall,
+        operands: Vec<Value>,
+    ) -> Result<Vec<Value>, BoxError> {
+        Ok(self.custom_calls.call(call, operands, self.context)?)
+    }
+}

@@ -1,0 +1,184 @@
+//! A wrapper around any backend, with devices, buffers and executables of its own.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use pjrt_plugin_sdk::{
+    Argument, Buffer, Client, CreateOptions, Description, Device, Error, Event, Executable, Health,
+    HostArray, HostDestination, Launch, MemoryStats, Pending, Placement, Program, Result,
+};
+
+use crate::Probe;
+
+/// What the wrapper gives as the artifact of every executable.
+const ARTIFACT: &[u8] = b"observed";
+
+/// The client `C`, under a [`Probe`].
+pub struct Observed<C> {
+    inner: C,
+    devices: Vec<ObservedDevice>,
+    probe: Arc<Probe>,
+}
+
+pub struct ObservedDevice {
+    kind: String,
+    health: Option<Health>,
+    probe: Arc<Probe>,
+}
+
+pub struct ObservedBuffer<B> {
+    inner: Arc<B>,
+    count: Count,
+}
+
+/// One of [`Probe::live_buffers`].
+struct Count(Arc<Probe>);
+
+pub struct ObservedExecutable<X> {
+    inner: X,
+    probe: Arc<Probe>,
+}
+
+impl<C: Client> Observed<C> {
+    fn wrap(&self, buffer: C::Buffer) -> ObservedBuffer<C::Buffer> {
+        self.probe.live_buffers.fetch_add(1, SeqCst);
+        ObservedBuffer { inner: Arc::new(buffer), count: Count(self.probe.clone()) }
+    }
+}
+
+impl<C: Client> Client for Observed<C> {
+    type Device = ObservedDevice;
+    type Buffer = ObservedBuffer<C::Buffer>;
+    type Executable = ObservedExecutable<C::Executable>;
+    type Event = C::Event;
+
+    const PLATFORM: &str = C::PLATFORM;
+    const STREAM_ORDERED: bool = C::STREAM_ORDERED;
+
+    fn create(options: &CreateOptions) -> Result<Self> {
+        let probe = Probe::of(options)?;
+        probe.enter("create")?;
+        let inner = C::create(options)?;
+        let devices = inner.devices().iter().enumerate().map(|(index, device)| ObservedDevice {
+            kind: format!("observed {}", device.kind()),
+            health: (index == 0).then(|| probe.health.clone()),
+            probe: probe.clone(),
+        });
+        Ok(Self { devices: devices.collect(), inner, probe })
+    }
+
+    fn devices(&self) -> &[ObservedDevice] {
+        self.probe.enter_infallible("devices");
+        &self.devices
+    }
+
+    fn upload(&self, from: HostArray, to: Placement) -> Result<Pending<Self::Buffer, C::Event>> {
+        self.probe.enter("upload")?;
+        Ok(self.inner.upload(from, to)?.map(|buffer| self.wrap(buffer)))
+    }
+
+    fn copy(&self, from: &Self::Buffer, to: Placement) -> Result<Pending<Self::Buffer, C::Event>> {
+        self.probe.enter("copy")?;
+        Ok(self.inner.copy(&from.inner, to)?.map(|buffer| self.wrap(buffer)))
+    }
+
+    fn compile(&self, program: &Program) -> Result<Self::Executable> {
+        self.probe.enter("compile")?;
+        Ok(ObservedExecutable { inner: self.inner.compile(program)?, probe: self.probe.clone() })
+    }
+
+    fn deserialize(&self, program: &Program, artifact: &[u8]) -> Result<Self::Executable> {
+        self.probe.enter("deserialize")?;
+        if artifact != ARTIFACT {
+            return Err(Error::internal("the artifact changed on its way"));
+        }
+        self.probe.restored.fetch_add(1, SeqCst);
+        self.compile(program)
+    }
+}
+
+impl<C> Drop for Observed<C> {
+    fn drop(&mut self) {
+        self.probe.client_dropped.store(true, SeqCst);
+        self.probe.enter_infallible("drop client");
+    }
+}
+
+impl Device for ObservedDevice {
+    fn kind(&self) -> &str {
+        self.probe.enter_infallible("kind");
+        &self.kind
+    }
+
+    fn health(&self) -> Option<Health> {
+        self.health.clone()
+    }
+
+    fn memory_stats(&self, stats: &mut MemoryStats) {
+        self.probe.enter_infallible("memory_stats");
+        stats.limit = Some(1 << 40);
+    }
+}
+
+impl<E, B: Buffer<E>> Buffer<E> for ObservedBuffer<B> {
+    fn download(&self, to: HostDestination) -> Result<E> {
+        if self.count.0.enter("download")? {
+            // The event succeeds, though nothing was written to `to`.
+            let (elsewhere, _) = HostDestination::staged(to.tensor_type().clone())?;
+            return self.inner.download(elsewhere);
+        }
+        self.inner.download(to)
+    }
+}
+
+impl Drop for Count {
+    fn drop(&mut self) {
+        self.0.live_buffers.fetch_sub(1, SeqCst);
+        self.0.enter_infallible("drop buffer");
+    }
+}
+
+impl<C: Client> Executable<Observed<C>> for ObservedExecutable<C::Executable> {
+    fn launch(
+        &self,
+        client: &Observed<C>,
+        launch: &mut Launch<ObservedBuffer<C::Buffer>, C::Event>,
+    ) -> Result<Pending<Vec<ObservedBuffer<C::Buffer>>, C::Event>> {
+        let abandons_a_result = self.probe.enter("launch")?;
+        if !launch.dependencies().is_empty() {
+            self.probe.launches_with_dependencies.fetch_add(1, SeqCst);
+        }
+        let mut inner_launch = launch.map_arguments(|argument| match argument {
+            Argument::Shared(buffer) => Argument::Shared(buffer.inner.clone()),
+            Argument::Donated(buffer) => {
+                self.probe.donated_arguments.fetch_add(1, SeqCst);
+                Arc::try_unwrap(buffer.inner).map_or_else(Argument::Shared, Argument::Donated)
+            }
+        });
+        let (mut results, event) =
+            self.inner.launch(&client.inner, &mut inner_launch)?.into_parts();
+        event.completion().keep_alive((inner_launch, abandons_a_result.then(|| results.pop())));
+        Ok(Pending::new(results.into_iter().map(|buffer| client.wrap(buffer)).collect(), event))
+    }
+
+    fn load(&self, client: &Observed<C>, device: usize) -> Result<()> {
+        self.probe.enter("load")?;
+        self.inner.load(&client.inner, device)
+    }
+
+    fn describe(&self, description: &mut Description) {
+        self.probe.enter_infallible("describe");
+        self.inner.describe(description);
+        description.code_size = Some(ARTIFACT.len() as u64);
+    }
+
+    fn serialize(&self) -> Result<Option<Vec<u8>>> {
+        self.probe.enter("serialize").map(|_| Some(ARTIFACT.into()))
+    }
+}
+
+impl<X> Drop for ObservedExecutable<X> {
+    fn drop(&mut self) {
+        self.probe.enter_infallible("drop executable");
+    }
+}

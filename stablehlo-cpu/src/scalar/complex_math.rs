@@ -1,6 +1,6 @@
 //! Elementary functions of a complex argument, accurate in each part over the whole range.
 //!
-//! Branch cuts and the signs of zeros follow Annex G of the C standard.
+//! Branch cuts and the signs of zeros on them follow Annex G of the C standard.
 
 use std::f64::consts::LN_2;
 
@@ -74,12 +74,6 @@ pub(super) fn sign(z: C) -> C {
 }
 
 pub(super) fn exp(z: C) -> C {
-    if z.re == f64::NEG_INFINITY && !z.im.is_finite() {
-        return C::new(0.0, 0.0);
-    }
-    if z.re == f64::INFINITY && !z.im.is_finite() {
-        return C::new(z.re, f64::NAN);
-    }
     let (sin, cos) = z.im.sin_cos();
     C::new(exp_times(z.re, cos), exp_times(z.re, sin))
 }

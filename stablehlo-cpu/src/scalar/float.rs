@@ -115,6 +115,7 @@ fn precision_reducer(to: &ReducePrecision, from: ElementType) -> impl Fn(f64) ->
     } else {
         0.0..f64::INFINITY
     };
+    let has_nan = to.mantissa_bits > 0;
     let last_place = 1u64 << 52usize.saturating_sub(to.mantissa_bits);
     let round = move |magnitude: f64| {
         let bits = magnitude.to_bits();
@@ -122,8 +123,9 @@ fn precision_reducer(to: &ReducePrecision, from: ElementType) -> impl Fn(f64) ->
         f64::from_bits((bits + half) & !(last_place - 1))
     };
     move |value| {
-        if !value.is_finite() {
-            return value;
+        if value.is_nan() {
+            // With no mantissa there is no NaN.
+            return if has_nan { value } else { f64::INFINITY };
         }
         // A subnormal's mantissa is counted from where that of the smallest normal number is.
         let lift = if value.abs() < smallest_normal { smallest_normal } else { 0.0 };

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
-use crate::sdy::{Mesh, MeshRef};
+use crate::op::ReplicaGroups;
+use crate::sdy::{Mesh, MeshAxes, MeshRef};
 use crate::{Attributes, Error, Location, Op, Result, TensorType, Type};
 
 /// The deepest nesting of regions, types or attributes that a program may have when it is read.
@@ -244,6 +245,11 @@ impl Module {
     /// The mesh that a sharding refers to.
     pub fn mesh<'a>(&'a self, mesh: &'a MeshRef) -> Result<&'a Mesh> {
         mesh.resolve(&self.meshes)
+    }
+
+    /// The ids in the groups that lie along axes of a mesh.
+    pub fn groups_along(&self, along: &MeshAxes) -> Result<ReplicaGroups> {
+        self.mesh(&along.mesh)?.groups(&along.axes).map(ReplicaGroups::Ids)
     }
 
     /// The functions, in the order in which they were added.

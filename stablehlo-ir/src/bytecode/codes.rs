@@ -42,7 +42,7 @@ code_groups! {
         DENSE_ARRAY = 17, TENSOR = 18, RANGE = 22,
     }
     builtin_type: u64 {
-        INTEGER = 0, INDEX = 1, FUNCTION = 2, COMPLEX = 9, NONE = 12, TENSOR = 13, BOUNDED_TENSOR = 14, TUPLE = 15,
+        INTEGER = 0, INDEX = 1, FUNCTION = 2, COMPLEX = 9, NONE = 12, TENSOR = 13, TUPLE = 15,
         UNRANKED_TENSOR = 18, TF32 = 21,
     }
     stablehlo_type: u64 { TOKEN = 0 }

@@ -6,8 +6,10 @@
 mod codes;
 mod read;
 mod vhlo_ops;
+mod write;
 
 pub use read::{read, read_signature, version};
+pub use write::write;
 
 /// Whether the bytes start like MLIR bytecode, as opposed to text or a protocol buffer.
 pub fn is_bytecode(bytes: &[u8]) -> bool {

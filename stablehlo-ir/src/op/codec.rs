@@ -206,6 +206,8 @@ fn write_groups(groups: &ReplicaGroups) -> Attribute {
     }
 }
 
+pub(crate) const ALIAS_RECORD: &str = "stablehlo.output_operand_alias";
+
 fn read_alias(attribute: &Attribute) -> Option<OutputOperandAlias> {
     let fields = attribute.as_dictionary()?;
     let indices = |name| fields.get(name).map_or(Some(Vec::new()), Plain::read);
@@ -222,5 +224,5 @@ fn write_alias(alias: &OutputOperandAlias) -> Attribute {
         ("operand_index", Plain::write(&alias.operand_index, Form::Record)),
         ("operand_tuple_indices", Plain::write(&alias.operand_tuple_indices, Form::Record)),
     ];
-    Attribute::record("stablehlo.output_operand_alias", fields)
+    Attribute::record(ALIAS_RECORD, fields)
 }

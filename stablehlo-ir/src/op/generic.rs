@@ -11,6 +11,8 @@ use crate::{Attribute, Attributes, Error, Result};
 
 /// The name of the attribute by which some unary ops ask for an accuracy.
 pub(crate) const RESULT_ACCURACY: &str = "result_accuracy";
+/// The name of the record that it holds.
+pub(crate) const ACCURACY_RECORD: &str = "stablehlo.result_accuracy";
 
 impl OpInfo {
     pub(crate) fn find(name: &str) -> Option<&'static Self> {
@@ -71,7 +73,7 @@ impl Field {
 pub(crate) fn accuracy(atol: f64, rtol: f64, ulps: i64, mode: Attribute) -> Attribute {
     let fields =
         [("atol", atol.into()), ("rtol", rtol.into()), ("ulps", ulps.into()), ("mode", mode)];
-    Attribute::record("stablehlo.result_accuracy", fields)
+    Attribute::record(ACCURACY_RECORD, fields)
 }
 
 fn is_default_accuracy(accuracy: &Attribute) -> bool {

@@ -198,7 +198,7 @@ impl<'s> Copier<'s> {
         if let Some(groups) = op.replica_groups_mut()
             && let ReplicaGroups::MeshAxes(along) = groups
         {
-            *groups = ReplicaGroups::Ids(self.source.mesh(&along.mesh)?.groups(&along.axes)?);
+            *groups = self.source.groups_along(along)?;
         }
         let id = b.push(op, operands, regions, types);
         *b.module_mut()[id].attributes_mut() = without_shardings(model.attributes());

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use stablehlo_ir::{Op, PartitionOptions, bytecode, partition};
+use stablehlo_ir::{Module, Op, PartitionOptions, Version, bytecode, partition};
 
 use crate::data;
 
@@ -70,6 +70,27 @@ fn captures_partition_into_ordinary_stablehlo() {
                 signature.sharding(port).unwrap().is_none_or(|stated| stated == *sharding),
                 "{path:?}"
             );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs PJRT_TEST_DATA"]
+fn writing_at_the_original_or_newest_version_changes_nothing() {
+    for path in [data::files("stablehlo/vhlo", ".bc"), data::files("captures", ".mlirbc")].concat()
+    {
+        let bytes = fs::read(&path).unwrap();
+        let module = bytecode::read(&bytes).unwrap();
+        for target in [bytecode::version(&bytes).unwrap().min(Version::CURRENT), Version::CURRENT] {
+            let written = bytecode::write(&module, target)
+                .unwrap_or_else(|error| panic!("{path:?}: {error}"));
+            let again =
+                bytecode::read(&written).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+            assert_eq!(module.difference(&again), None, "{path:?} at {target}");
+            let locations = |module: &Module| {
+                module.walk().map(|id| module[id].location().clone()).collect::<Vec<_>>()
+            };
+            assert_eq!(locations(&module), locations(&again), "{path:?} at {target}");
         }
     }
 }

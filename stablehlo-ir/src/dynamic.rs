@@ -25,11 +25,7 @@ impl Op {
     }
 }
 
-/// Replaces `dynamic_broadcast_in_dim`, `dynamic_conv`, `dynamic_gather`, `dynamic_iota`,
-/// `dynamic_pad`, `dynamic_reshape` and `real_dynamic_slice` by their static forms, where the
-/// result type is static and the shape operands are constant or implied by it.
-///
-/// If there are such ops, dead code is removed afterwards. Returns whether there were.
+/// Makes ops with shape operands static where it can, and returns whether there were any.
 pub(crate) fn resolve_dynamic_ops(module: &mut Module) -> Result<bool> {
     if !module.walk().any(|id| module[id].op.has_shape_operands()) {
         return Ok(false);
@@ -37,7 +33,9 @@ pub(crate) fn resolve_dynamic_ops(module: &mut Module) -> Result<bool> {
     let mut shapes = Shapes::default();
     module.rewrite(|b, id| {
         let operation = b.module()[id].clone();
-        if let (Some(sizes), &[result]) = (shapes.fold(b.module(), &operation), &operation.results[..]) {
+        if let (Some(sizes), &[result]) =
+            (shapes.fold(b.module(), &operation), &operation.results[..])
+        {
             shapes.0.insert(result, sizes);
         }
         if operation.op.has_shape_operands() { shapes.resolve(b, operation) } else { Ok(None) }
@@ -55,9 +53,9 @@ impl Shapes {
     fn fold(&self, module: &Module, operation: &Operation) -> Option<Vec<i64>> {
         let first = || self.0.get(operation.operands.first()?).cloned();
         match &operation.op {
-            Op::Constant(constant) => {
-                Some(constant.value.integers().filter(|sizes| sizes.len() <= LONGEST_SHAPE)?.collect())
-            }
+            Op::Constant(constant) => Some(
+                constant.value.integers().filter(|sizes| sizes.len() <= LONGEST_SHAPE)?.collect(),
+            ),
             Op::GetDimensionSize(op) => {
                 let operand = module.ty(operation.operands[0]).as_tensor()?;
                 Some(vec![*operand.dims().get(op.dimension)? as i64])
@@ -72,15 +70,19 @@ impl Shapes {
                 }
             }
             Op::Concatenate(op) if op.dimension == 0 => {
-                let parts = operation.operands.iter().map(|part| self.0.get(part).map(Vec::as_slice));
-                Some(parts.collect::<Option<Vec<_>>>()?.concat()).filter(|sizes| sizes.len() <= LONGEST_SHAPE)
+                let parts =
+                    operation.operands.iter().map(|part| self.0.get(part).map(Vec::as_slice));
+                Some(parts.collect::<Option<Vec<_>>>()?.concat())
+                    .filter(|sizes| sizes.len() <= LONGEST_SHAPE)
             }
             _ => None,
         }
     }
 
     fn resolve(&self, b: &mut Builder, operation: Operation) -> Result<Option<Vec<Value>>> {
-        let Some(ty) = b.module().ty(operation.results[0]).as_tensor().cloned() else { return Ok(None) };
+        let Some(ty) = b.module().ty(operation.results[0]).as_tensor().cloned() else {
+            return Ok(None);
+        };
         let operands = &operation.operands;
         let known: Vec<_> = operands.iter().map(|operand| self.0.get(operand)).collect();
         let (op, kept) = match (operation.op, &known[..]) {
@@ -88,7 +90,9 @@ impl Shapes {
                 let pairs = padding.as_chunks().0.iter().map(|&[low, high]| (low, high));
                 (Op::Convolution(conv.padding(pairs.collect())), 2)
             }
-            (Op::DynamicGather(gather), [_, _, Some(sizes)]) => (Op::Gather(gather.slice_sizes(unsigned(sizes)?)), 2),
+            (Op::DynamicGather(gather), [_, _, Some(sizes)]) => {
+                (Op::Gather(gather.slice_sizes(unsigned(sizes)?)), 2)
+            }
             (Op::DynamicPad, [_, _, Some(low), Some(high), Some(interior)]) => {
                 let pad = op::Pad {
                     edge_padding_low: low.to_vec(),
@@ -107,15 +111,18 @@ impl Shapes {
             }
             (op, [.., shape]) => {
                 let op = match op {
-                    Op::DynamicBroadcastInDim(op) => {
-                        Op::BroadcastInDim(op::BroadcastInDim { broadcast_dimensions: op.broadcast_dimensions })
-                    }
+                    Op::DynamicBroadcastInDim(op) => Op::BroadcastInDim(op::BroadcastInDim {
+                        broadcast_dimensions: op.broadcast_dimensions,
+                    }),
                     Op::DynamicIota(iota) => Op::Iota(iota),
                     Op::DynamicReshape => Op::Reshape,
                     _ => return Ok(None),
                 };
                 if let Some(shape) = shape {
-                    require!(unsigned(shape)? == ty.dims(), "the shape is {shape:?}, but the result is {ty}");
+                    require!(
+                        unsigned(shape)? == ty.dims(),
+                        "the shape is {shape:?}, but the result is {ty}"
+                    );
                 }
                 (op, operands.len() - 1)
             }

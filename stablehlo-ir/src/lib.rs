@@ -5,8 +5,10 @@
 mod attribute;
 mod builder;
 pub mod bytecode;
+mod chlo;
 mod difference;
 mod display;
+mod dynamic;
 mod element_type;
 mod error;
 mod infer;
@@ -23,6 +25,7 @@ mod sharding;
 mod signature;
 pub mod text;
 mod types;
+mod verify;
 mod version;
 
 pub use attribute::{Attribute, Attributes};
@@ -30,7 +33,7 @@ pub use builder::Builder;
 pub use element_type::{ElementKind, ElementType};
 pub use error::{Error, ErrorKind, Result};
 pub use literal::{Literal, NativeElement};
-pub use load::{load, read};
+pub use load::{legalize, load, read};
 pub use location::Location;
 pub use module::{
     Definition, Function, FunctionId, MAX_NESTING, Module, OpId, Operation, Region, RegionId, Value,
@@ -41,4 +44,5 @@ pub use partition::{PartitionOptions, Partitioned, partition};
 pub use sharding::{Sharding, Tiling};
 pub use signature::{Port, Signature};
 pub use types::{FunctionType, QuantizedType, ShapedType, TensorType, Type};
+pub use verify::{check_supported, verify};
 pub use version::Version;

@@ -1,6 +1,8 @@
 //! From the bytes that a host sends to a module that a backend can trust.
 
-use crate::{Error, Module, Result, bytecode, text};
+use crate::chlo::expand_chlo;
+use crate::dynamic::resolve_dynamic_ops;
+use crate::{Error, Module, Result, bytecode, text, verify};
 
 /// Reads bytecode or text, whichever the bytes are, without changing or checking the program.
 pub fn read(bytes: &[u8]) -> Result<Module> {
@@ -15,7 +17,37 @@ pub fn read(bytes: &[u8]) -> Result<Module> {
     text::parse(source)
 }
 
-/// Reads bytecode or text.
+/// [Reads](read) bytecode or text, and [legalizes](legalize) the module.
+///
+/// ```
+/// let module = stablehlo_ir::load(
+///     b"func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+///         %y = chlo.square %x : tensor<4xf32> -> tensor<4xf32>
+///         return %y : tensor<4xf32>
+///       }",
+/// )?;
+/// let names: Vec<_> = module.walk().map(|id| module[id].op().name()).collect();
+/// assert_eq!(names, ["stablehlo.multiply"]);
+/// # Ok::<(), stablehlo_ir::Error>(())
+/// ```
 pub fn load(bytes: &[u8]) -> Result<Module> {
-    read(bytes)
+    let mut module = read(bytes)?;
+    legalize(&mut module).map(|()| module)
+}
+
+/// Makes a module plain, [verified](verify) StableHLO.
+///
+/// - CHLO ops become StableHLO ops.
+/// - `dynamic_broadcast_in_dim`, `dynamic_conv`, `dynamic_gather`, `dynamic_iota`, `dynamic_pad`,
+///   `dynamic_reshape` and `real_dynamic_slice` become their static forms, where the result type
+///   is static and the shape operands are constant or implied by it. A module that has such ops
+///   also loses its [dead code](Module::remove_dead_code).
+pub fn legalize(module: &mut Module) -> Result<()> {
+    verify(module)?;
+    for pass in [expand_chlo, resolve_dynamic_ops] {
+        if pass(module)? {
+            verify(module)?;
+        }
+    }
+    Ok(())
 }

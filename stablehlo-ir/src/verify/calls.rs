@@ -25,7 +25,10 @@ pub(super) fn call(site: &Site) -> Result<()> {
 
 pub(super) fn composite(site: &Site, composite: &op::Composite) -> Result<()> {
     let name = &composite.name;
-    require!(name.contains('.') && !name.split('.').any(str::is_empty), "the name {name:?} must be like \"namespace.op\"");
+    require!(
+        name.contains('.') && !name.split('.').any(str::is_empty),
+        "the name {name:?} must be like \"namespace.op\""
+    );
     call(site)
 }
 
@@ -41,11 +44,18 @@ pub(super) fn custom_call(site: &Site, call: &op::CustomCall) -> Result<()> {
         check_layouts("result_layouts", &call.result_layouts, parts)?;
     }
     for alias in &call.output_operand_aliases {
-        let operand = operands.get(alias.operand_index).and_then(|ty| part(ty, &alias.operand_tuple_indices));
-        let (Some(operand), Some(result)) = (operand, part(&output, &alias.output_tuple_indices)) else {
-            return Err(Error::invalid("output_operand_aliases names an operand or result that does not exist"));
+        let operand =
+            operands.get(alias.operand_index).and_then(|ty| part(ty, &alias.operand_tuple_indices));
+        let (Some(operand), Some(result)) = (operand, part(&output, &alias.output_tuple_indices))
+        else {
+            return Err(Error::invalid(
+                "output_operand_aliases names an operand or result that does not exist",
+            ));
         };
-        require!(operand == result, "a result of type {result} cannot alias an operand of type {operand}");
+        require!(
+            operand == result,
+            "a result of type {result} cannot alias an operand of type {operand}"
+        );
     }
     Ok(())
 }
@@ -53,13 +63,20 @@ pub(super) fn custom_call(site: &Site, call: &op::CustomCall) -> Result<()> {
 fn check_layouts(name: &str, layouts: &[Vec<usize>], types: &[Type]) -> Result<()> {
     expect_length(name, layouts, types.len())?;
     layouts.iter().zip(types).try_for_each(|(layout, ty)| {
-        expect_permutation(&format!("a layout of {name}"), layout, ty.as_tensor().map_or(0, |ty| ty.rank()))
+        expect_permutation(
+            &format!("a layout of {name}"),
+            layout,
+            ty.as_tensor().map_or(0, |ty| ty.rank()),
+        )
     })
 }
 
 /// The type at a path through nested tuples.
 fn part<'t>(ty: &'t Type, path: &[usize]) -> Option<&'t Type> {
-    path.iter().try_fold(ty, |ty, &index| if let Type::Tuple(parts) = ty { parts.get(index) } else { None })
+    path.iter().try_fold(
+        ty,
+        |ty, &index| if let Type::Tuple(parts) = ty { parts.get(index) } else { None },
+    )
 }
 
 /// An operation that names a function.
@@ -81,13 +98,15 @@ pub(super) fn check_call_graph(module: &Module) -> Result<()> {
         calls.push(sites);
     }
     let mut depths = vec![0; calls.len()];
-    let mut ready: Vec<_> = (0..calls.len()).filter(|&function| waiting_callers[function] == 0).collect();
+    let mut ready: Vec<_> =
+        (0..calls.len()).filter(|&function| waiting_callers[function] == 0).collect();
     while let Some(caller) = ready.pop() {
         for site in std::mem::take(&mut calls[caller]) {
             let callee = site.callee.index();
             depths[callee] = depths[callee].max(depths[caller] + site.depth);
             if depths[callee] > MAX_CALL_DEPTH {
-                let message = format!("calls and regions are nested more than {MAX_CALL_DEPTH} deep");
+                let message =
+                    format!("calls and regions are nested more than {MAX_CALL_DEPTH} deep");
                 return Err(site.operation.blame(Error::unsupported(message)));
             }
             waiting_callers[callee] -= 1;
@@ -111,12 +130,20 @@ fn recursive_call<'a, 'm>(calls: &'a [Vec<CallSite<'m>>]) -> Option<&'a CallSite
     (0..calls.len()).try_fold(start, |(caller, _), _| called_by[caller]).map(|(_, site)| site)
 }
 
-fn collect_calls<'m>(module: &'m Module, region: RegionId, depth: usize, sites: &mut Vec<CallSite<'m>>) -> Result<()> {
+fn collect_calls<'m>(
+    module: &'m Module,
+    region: RegionId,
+    depth: usize,
+    sites: &mut Vec<CallSite<'m>>,
+) -> Result<()> {
     for operation in module[region].ops.iter().map(|&id| &module[id]) {
         for name in operation.op.callees() {
             sites.push(CallSite { operation, callee: module.function(name)?, depth });
         }
-        operation.regions.iter().try_for_each(|&body| collect_calls(module, body, depth + 1, sites))?;
+        operation
+            .regions
+            .iter()
+            .try_for_each(|&body| collect_calls(module, body, depth + 1, sites))?;
     }
     Ok(())
 }

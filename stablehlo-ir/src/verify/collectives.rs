@@ -18,10 +18,14 @@ fn expect_distinct<'a>(what: &str, ids: impl IntoIterator<Item = &'a usize>) -> 
 }
 
 /// The number of devices along these axes.
-pub(super) fn axes_size<'a>(mesh: &Mesh, axes: impl IntoIterator<Item = &'a AxisRef>) -> Result<usize> {
+pub(super) fn axes_size<'a>(
+    mesh: &Mesh,
+    axes: impl IntoIterator<Item = &'a AxisRef>,
+) -> Result<usize> {
     axes.into_iter().try_fold(1usize, |product, axis| {
         let whole = mesh.axes.iter().find(|(name, _)| **name == *axis.name);
-        let (_, whole) = whole.ok_or_else(|| Error::invalid(format!("the mesh {mesh} has no axis {axis}")))?;
+        let (_, whole) =
+            whole.ok_or_else(|| Error::invalid(format!("the mesh {mesh} has no axis {axis}")))?;
         let size = axis.sub_axis.map_or(*whole, |(_, size)| size);
         require!(size > 0, "the axis {axis} is empty");
         Ok(product.saturating_mul(size))
@@ -32,24 +36,37 @@ pub(super) fn axes_size<'a>(mesh: &Mesh, axes: impl IntoIterator<Item = &'a Axis
 fn group_sizes(site: &Site, groups: &ReplicaGroups) -> Result<Vec<usize>> {
     let groups = match groups {
         ReplicaGroups::Ids(groups) => groups,
-        ReplicaGroups::MeshAxes(by) => return Ok(vec![axes_size(site.module.mesh(&by.mesh)?, &by.axes)?]),
+        ReplicaGroups::MeshAxes(by) => {
+            return Ok(vec![axes_size(site.module.mesh(&by.mesh)?, &by.axes)?]);
+        }
     };
     expect_distinct("replica_groups", groups.iter().flatten())?;
     let sizes: Vec<_> = groups.iter().map(Vec::len).collect();
     let count: usize = sizes.iter().sum();
     require!(!sizes.contains(&0), "replica_groups has an empty group");
-    require!(groups.iter().flatten().all(|&id| id < count), "replica_groups must hold each id from 0 to {}", count - 1);
+    require!(
+        groups.iter().flatten().all(|&id| id < count),
+        "replica_groups must hold each id from 0 to {}",
+        count - 1
+    );
     Ok(sizes)
 }
 
 /// The one size of the groups, if they are stated.
 fn group_size(site: &Site, groups: &ReplicaGroups) -> Result<Option<usize>> {
     let sizes = group_sizes(site, groups)?;
-    require!(sizes.iter().all(|&size| size == sizes[0]), "replica_groups must have one size, but have {sizes:?}");
+    require!(
+        sizes.iter().all(|&size| size == sizes[0]),
+        "replica_groups must have one size, but have {sizes:?}"
+    );
     Ok(sizes.first().copied())
 }
 
-fn check_global_ids(groups: &ReplicaGroups, channel_id: i64, use_global_device_ids: bool) -> Result<()> {
+fn check_global_ids(
+    groups: &ReplicaGroups,
+    channel_id: i64,
+    use_global_device_ids: bool,
+) -> Result<()> {
     if use_global_device_ids {
         require!(channel_id > 0, "use_global_device_ids needs a positive channel id");
         require!(*groups != ReplicaGroups::default(), "use_global_device_ids needs replica_groups");
@@ -59,7 +76,12 @@ fn check_global_ids(groups: &ReplicaGroups, channel_id: i64, use_global_device_i
 
 /// Checks that `whole` is one `part` for each device of a group. With a channel but no global ids,
 /// a group spans all partitions of its replicas, and only the host knows how many those are.
-fn expect_parts(part: usize, whole: usize, group_size: Option<usize>, spans_partitions: bool) -> Result<()> {
+fn expect_parts(
+    part: usize,
+    whole: usize,
+    group_size: Option<usize>,
+    spans_partitions: bool,
+) -> Result<()> {
     let stated = part.saturating_mul(group_size.unwrap_or(1));
     let is_exact = group_size.is_some() && !spans_partitions;
     require!(
@@ -78,7 +100,10 @@ fn with_size(ty: &TensorType, dim: usize, size: usize) -> Result<TensorType> {
 pub(super) fn all_gather(site: &Site, op: &op::AllGather) -> Result<()> {
     check_global_ids(&op.replica_groups, op.channel_id, op.use_global_device_ids)?;
     let (operands, size) = (site.operands()?, group_size(site, &op.replica_groups)?);
-    require!(operands.len() == site.operation.results.len(), "it needs one result for each operand");
+    require!(
+        operands.len() == site.operation.results.len(),
+        "it needs one result for each operand"
+    );
     let gathered = |(position, operand)| {
         let part = size_of("all_gather_dim", op.all_gather_dim, operand)?;
         let whole = size_of("all_gather_dim", op.all_gather_dim, site.result(position)?)?;
@@ -121,7 +146,10 @@ pub(super) fn all_to_all(site: &Site, op: &op::AllToAll) -> Result<()> {
     require!(size == count, "split_count is {count}, but the groups have {size} devices");
     let exchanged = |operand| {
         let whole = size_of("split_dimension", op.split_dimension, operand)?;
-        require!(whole.is_multiple_of(count), "split_count {count} does not divide a dimension of size {whole}");
+        require!(
+            whole.is_multiple_of(count),
+            "split_count {count} does not divide a dimension of size {whole}"
+        );
         let part = with_size(operand, op.split_dimension, whole / count)?;
         let size = size_of("concat_dimension", op.concat_dimension, &part)?;
         with_size(&part, op.concat_dimension, size.saturating_mul(count))

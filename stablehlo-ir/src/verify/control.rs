@@ -10,7 +10,8 @@ pub(super) fn branches(site: &Site) -> Result<()> {
     let selector = if site.operation.op == Op::If { ElementType::Bool } else { ElementType::I32 };
     expect_type("the operand", site.operand(0)?, selector, &[])?;
     let results = site.result_types();
-    (0..site.operation.regions.len()).try_for_each(|branch| site.expect_region(branch, &[], &results))
+    (0..site.operation.regions.len())
+        .try_for_each(|branch| site.expect_region(branch, &[], &results))
 }
 
 pub(super) fn while_loop(site: &Site) -> Result<()> {
@@ -21,7 +22,11 @@ pub(super) fn while_loop(site: &Site) -> Result<()> {
 }
 
 pub(super) fn after_all(site: &Site) -> Result<()> {
-    same_types("the operands", &site.operand_types(), &vec![Type::Token; site.operation.operands.len()])?;
+    same_types(
+        "the operands",
+        &site.operand_types(),
+        &vec![Type::Token; site.operation.operands.len()],
+    )?;
     site.expect_inferred()
 }
 
@@ -51,7 +56,10 @@ pub(super) fn infeed(site: &Site, infeed: &op::Infeed) -> Result<()> {
 
 pub(super) fn async_start(site: &Site) -> Result<()> {
     let body = &site.module[site.operation.regions[0]];
-    let can_start = |op: &Op| op.is_collective() || matches!(op, Op::Slice(_) | Op::DynamicSlice(_) | Op::DynamicUpdateSlice);
+    let can_start = |op: &Op| {
+        op.is_collective()
+            || matches!(op, Op::Slice(_) | Op::DynamicSlice(_) | Op::DynamicUpdateSlice)
+    };
     require!(
         matches!(body.ops[..], [only] if can_start(&site.module[only].op)),
         "the body must be one collective or slicing op"
@@ -78,17 +86,25 @@ pub(super) fn manual_computation(site: &Site, op: &op::SdyManualComputation) -> 
         }
         expect_length("a sharding", &sharding.dims, ty.rank())?;
         let dims = ty.dims().iter().zip(&sharding.dims).map(|(&size, split)| {
-            let manual = split.axes.iter().filter(|axis| op.manual_axes.iter().any(|name| **name == *axis.name));
+            let manual = split
+                .axes
+                .iter()
+                .filter(|axis| op.manual_axes.iter().any(|name| **name == *axis.name));
             let count = axes_size(mesh, manual)?;
             require!(size.is_multiple_of(count), "{ty} cannot be split evenly as {sharding}");
             Ok(size / count)
         });
         Ok(ty.with_dims(dims.collect::<Result<Vec<_>>>()?)?.into())
     };
-    let local_types = |name, globals: Vec<Type>, shardings: &[TensorSharding]| -> Result<Vec<Type>> {
-        expect_length(name, shardings, globals.len())?;
-        globals.into_iter().zip(shardings).map(local_type).collect()
-    };
+    let local_types =
+        |name, globals: Vec<Type>, shardings: &[TensorSharding]| -> Result<Vec<Type>> {
+            expect_length(name, shardings, globals.len())?;
+            globals.into_iter().zip(shardings).map(local_type).collect()
+        };
     let params = local_types("in_shardings", site.operand_types(), &op.in_shardings)?;
-    site.expect_region(0, &params, &local_types("out_shardings", site.result_types(), &op.out_shardings)?)
+    site.expect_region(
+        0,
+        &params,
+        &local_types("out_shardings", site.result_types(), &op.out_shardings)?,
+    )
 }

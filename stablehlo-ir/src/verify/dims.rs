@@ -54,7 +54,10 @@ pub(super) fn pick(sizes: &[usize], dims: &[usize]) -> Vec<usize> {
 /// Checks the shape of a slice.
 pub(super) fn expect_within(name: &str, sizes: &[usize], ty: &TensorType) -> Result<()> {
     expect_length(name, sizes, ty.rank())?;
-    require!(sizes.iter().zip(ty.dims()).all(|(size, limit)| size <= limit), "{name} {sizes:?} exceeds {ty}");
+    require!(
+        sizes.iter().zip(ty.dims()).all(|(size, limit)| size <= limit),
+        "{name} {sizes:?} exceeds {ty}"
+    );
     Ok(())
 }
 
@@ -85,7 +88,11 @@ impl Window<'_> {
             let size = dilated(input[dim], input_dilation.1[dim])?;
             size.checked_add(low.checked_abs()?)?.checked_add(high.checked_abs()?)?;
             let (padded, window) = (size + low + high, dilated(sizes[dim], dilation.1[dim])?);
-            Some(if padded <= 0 || window > padded { 0 } else { (padded - window) as usize / strides[dim] + 1 })
+            Some(if padded <= 0 || window > padded {
+                0
+            } else {
+                (padded - window) as usize / strides[dim] + 1
+            })
         };
         let counts: Option<_> = (0..input.len()).map(count).collect();
         counts.ok_or_else(|| Error::invalid("the padding or dilation is too large to address"))

@@ -13,8 +13,8 @@ pub(super) fn unary(site: &Site, op: UnaryOp) -> Result<()> {
         CountLeadingZeros | Popcnt => Kinds::INTEGER,
         Negate => Kinds::NUMBER,
         Not => Kinds::BITS,
-        Cbrt | Cosine | Exp2 | Exponential | ExponentialMinusOne | Imag | Log | Log2 | LogPlusOne
-        | Logistic | Real | Rsqrt | Sine | Sqrt | Tan | Tanh => Kinds::INEXACT,
+        Cbrt | Cosine | Exp2 | Exponential | ExponentialMinusOne | Imag | Log | Log2
+        | LogPlusOne | Logistic | Real | Rsqrt | Sine | Sqrt | Tan | Tanh => Kinds::INEXACT,
     };
     kinds.check("the operand", site.operand(0)?)?;
     site.operation.attributes.get("result_accuracy").map_or(Ok(()), result_accuracy)?;
@@ -23,14 +23,17 @@ pub(super) fn unary(site: &Site, op: UnaryOp) -> Result<()> {
 
 fn result_accuracy(accuracy: &Attribute) -> Result<()> {
     let field = |name| accuracy.as_dictionary()?.get(name);
-    let number = |name| field(name).and_then(|value| value.as_f64().or(value.as_i64().map(|ulps| ulps as f64)));
+    let number = |name| {
+        field(name).and_then(|value| value.as_f64().or(value.as_i64().map(|ulps| ulps as f64)))
+    };
     let tolerances = ["atol", "rtol", "ulps"].map(number);
     require!(
         tolerances.iter().all(|tolerance| tolerance.is_some_and(|tolerance| tolerance >= 0.0)),
         "result_accuracy must have tolerances that are not negative"
     );
     require!(
-        (field("mode") == Some(&ResultAccuracyMode::Tolerance.into())) == (tolerances != [Some(0.0); 3]),
+        (field("mode") == Some(&ResultAccuracyMode::Tolerance.into()))
+            == (tolerances != [Some(0.0); 3]),
         "result_accuracy must have a tolerance if and only if its mode is TOLERANCE"
     );
     Ok(())
@@ -52,7 +55,11 @@ pub(super) fn binary(site: &Site, op: BinaryOp) -> Result<()> {
 
 pub(super) fn fma(site: &Site) -> Result<()> {
     let operands = site.operands()?;
-    require!(operands.iter().all(|ty| *ty == operands[0]), "the operands must have one type, but are {}", listed(&operands));
+    require!(
+        operands.iter().all(|ty| *ty == operands[0]),
+        "the operands must have one type, but are {}",
+        listed(&operands)
+    );
     Kinds::NUMBER.check("each operand", operands[0])?;
     site.expect_inferred()
 }
@@ -72,7 +79,12 @@ pub(super) fn compare(site: &Site, compare: &op::Compare) -> Result<()> {
 }
 
 /// Checks an operand that is either a scalar or has the shape `dims`.
-fn scalar_or_shaped(what: &str, ty: &TensorType, element: ElementType, dims: &[usize]) -> Result<()> {
+fn scalar_or_shaped(
+    what: &str,
+    ty: &TensorType,
+    element: ElementType,
+    dims: &[usize],
+) -> Result<()> {
     expect_type(what, ty, element, if ty.rank() == 0 { &[] } else { dims })
 }
 
@@ -93,12 +105,17 @@ pub(super) fn select(site: &Site) -> Result<()> {
 pub(super) fn bitcast_convert(site: &Site) -> Result<()> {
     let (operand, result) = (site.operand(0)?, site.result(0)?);
     let is_complex = |ty: &TensorType| ty.element().kind() == ElementKind::Complex;
-    require!(is_complex(operand) == is_complex(result), "it cannot convert between real and complex types");
+    require!(
+        is_complex(operand) == is_complex(result),
+        "it cannot convert between real and complex types"
+    );
     let width = |ty: &TensorType| ty.element().bit_width();
-    let (narrow, wide) = if width(operand) < width(result) { (operand, result) } else { (result, operand) };
+    let (narrow, wide) =
+        if width(operand) < width(result) { (operand, result) } else { (result, operand) };
     let parts = Some(width(wide) / width(narrow)).filter(|&parts| parts > 1);
     require!(
-        width(wide).is_multiple_of(width(narrow)) && narrow.dims().iter().eq(wide.dims().iter().chain(&parts)),
+        width(wide).is_multiple_of(width(narrow))
+            && narrow.dims().iter().eq(wide.dims().iter().chain(&parts)),
         "the bits of {operand} do not make {result}"
     );
     Ok(())
@@ -113,7 +130,10 @@ pub(super) fn reduce_precision(site: &Site, format: &op::ReducePrecision) -> Res
 pub(super) fn map(site: &Site, map: &op::Map) -> Result<()> {
     let inputs = site.operands()?;
     let dims = common_shape("the inputs", &inputs)?;
-    require!(map.dimensions.iter().copied().eq(0..dims.len()), "dimensions must list every dimension in order");
+    require!(
+        map.dimensions.iter().copied().eq(0..dims.len()),
+        "dimensions must list every dimension in order"
+    );
     let params: Vec<_> = inputs.iter().map(|ty| scalar(ty.element())).collect();
     site.expect_region(0, &params, &[scalar(site.result(0)?.element())])?;
     site.expect_shape(dims)
@@ -121,7 +141,8 @@ pub(super) fn map(site: &Site, map: &op::Map) -> Result<()> {
 
 pub(super) fn rng(site: &Site, rng: &op::Rng) -> Result<()> {
     let (result, shape) = (site.result(0)?, site.operand(2)?);
-    let kinds = if rng.rng_distribution == RngDistribution::Normal { Kinds::FLOAT } else { Kinds::REAL };
+    let kinds =
+        if rng.rng_distribution == RngDistribution::Normal { Kinds::FLOAT } else { Kinds::REAL };
     kinds.check("the result", result)?;
     expect_type("a", site.operand(0)?, result.element(), &[])?;
     expect_type("b", site.operand(1)?, result.element(), &[])?;
@@ -140,7 +161,8 @@ pub(super) fn rng_bit_generator(site: &Site, generator: &op::RngBitGenerator) ->
     Kinds::INTEGER.check("the state", state)?;
     Kinds::REAL.check("the output", output)?;
     // XLA also takes the state as twice as many 32-bit words.
-    let sizes: &[usize] = if generator.rng_algorithm == RngAlgorithm::ThreeFry { &[16] } else { &[16, 24] };
+    let sizes: &[usize] =
+        if generator.rng_algorithm == RngAlgorithm::ThreeFry { &[16] } else { &[16, 24] };
     require!(
         state.rank() == 1 && sizes.contains(&state.byte_size()),
         "{state} is not a state of {}, which has two 64-bit words, or three for PHILOX",

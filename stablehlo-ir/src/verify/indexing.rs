@@ -54,24 +54,41 @@ struct Slices {
 
 impl Indexing<'_> {
     fn check(&self, operand: &TensorType, indices: &TensorType) -> Result<Slices> {
-        let Self { window, dropped, operand_batching, indices_batching, index_map, index_vector_dim } = *self;
+        let Self {
+            window,
+            dropped,
+            operand_batching,
+            indices_batching,
+            index_map,
+            index_vector_dim,
+        } = *self;
         let disjoint = |first: Named, second: Named, rank| {
             other_dims(&format!("{} and {}", first.0, second.0), &[first.1, second.1], rank)
         };
         Kinds::INTEGER.check("the tensor of indices", indices)?;
-        require!(index_vector_dim <= indices.rank(), "index_vector_dim {index_vector_dim} is out of range for {indices}");
-        [window, dropped, operand_batching].iter().try_for_each(|(name, dims)| expect_sorted(name, dims))?;
+        require!(
+            index_vector_dim <= indices.rank(),
+            "index_vector_dim {index_vector_dim} is out of range for {indices}"
+        );
+        [window, dropped, operand_batching]
+            .iter()
+            .try_for_each(|(name, dims)| expect_sorted(name, dims))?;
 
         let kept = disjoint(dropped, operand_batching, operand.rank())?;
         expect_length(window.0, window.1, kept.len())?;
         disjoint(index_map, operand_batching, operand.rank())?;
         let mut batch_sizes = indices.dims().to_vec();
         let has_vectors = index_vector_dim < indices.rank();
-        expect_length(index_map.0, index_map.1, if has_vectors { batch_sizes.remove(index_vector_dim) } else { 1 })?;
+        expect_length(
+            index_map.0,
+            index_map.1,
+            if has_vectors { batch_sizes.remove(index_vector_dim) } else { 1 },
+        )?;
 
         let vector_dim: &[usize] = if has_vectors { &[index_vector_dim] } else { &[] };
         disjoint(indices_batching, ("index_vector_dim", vector_dim), indices.rank())?;
-        let sizes = (pick(operand.dims(), operand_batching.1), pick(indices.dims(), indices_batching.1));
+        let sizes =
+            (pick(operand.dims(), operand_batching.1), pick(indices.dims(), indices_batching.1));
         require!(
             sizes.0 == sizes.1,
             "{} have the sizes {:?}, but {} have {:?}",
@@ -89,14 +106,22 @@ impl Slices {
     /// The batch sizes, with the sizes of a window at `window_dims`.
     fn shape(&self, window_dims: &[usize], window_sizes: &[usize]) -> Vec<usize> {
         let mut dims = vec![0; self.batch.len() + window_dims.len()];
-        for (&dim, &size) in self.batch.iter().zip(&self.batch_sizes).chain(window_dims.iter().zip(window_sizes)) {
+        for (&dim, &size) in
+            self.batch.iter().zip(&self.batch_sizes).chain(window_dims.iter().zip(window_sizes))
+        {
             dims[dim] = size;
         }
         dims
     }
 
     /// Checks a tensor whose windows may have any shape that fits in the operand.
-    fn check_windows(&self, what: &str, ty: &TensorType, window_dims: &[usize], operand: &TensorType) -> Result<()> {
+    fn check_windows(
+        &self,
+        what: &str,
+        ty: &TensorType,
+        window_dims: &[usize],
+        operand: &TensorType,
+    ) -> Result<()> {
         let rank = self.batch.len() + window_dims.len();
         require!(ty.rank() == rank, "{what} must have rank {rank}, but is {ty}");
         let sizes = pick(ty.dims(), window_dims);
@@ -124,16 +149,28 @@ pub(super) fn gather(site: &Site, gather: &op::Gather) -> Result<()> {
     let (operand, slices, sizes) = (site.operand(0)?, gathered(site, gather)?, &gather.slice_sizes);
     expect_within("slice_sizes", sizes, operand)?;
     require!(
-        gather.collapsed_slice_dims.iter().chain(&gather.operand_batching_dims).all(|&dim| sizes[dim] <= 1),
+        gather
+            .collapsed_slice_dims
+            .iter()
+            .chain(&gather.operand_batching_dims)
+            .all(|&dim| sizes[dim] <= 1),
         "slice_sizes {sizes:?} must be at most 1 along collapsed and batching dimensions"
     );
-    site.expect_result(operand.element(), slices.shape(&gather.offset_dims, &pick(sizes, &slices.kept)))
+    site.expect_result(
+        operand.element(),
+        slices.shape(&gather.offset_dims, &pick(sizes, &slices.kept)),
+    )
 }
 
 pub(super) fn dynamic_gather(site: &Site, gather: &op::Gather) -> Result<()> {
     let operand = site.operand(0)?;
     expect_sizes(site.operand(2)?, &[operand.rank()])?;
-    gathered(site, gather)?.check_windows("the result", site.result(0)?, &gather.offset_dims, operand)
+    gathered(site, gather)?.check_windows(
+        "the result",
+        site.result(0)?,
+        &gather.offset_dims,
+        operand,
+    )
 }
 
 pub(super) fn scatter(site: &Site, scatter: &op::Scatter) -> Result<()> {
@@ -162,13 +199,17 @@ pub(super) fn scatter(site: &Site, scatter: &op::Scatter) -> Result<()> {
 pub(super) fn torch_index_select(site: &Site, select: &op::TorchIndexSelect) -> Result<()> {
     let (operand, index) = (site.operand(0)?, site.operand(1)?);
     Kinds::INTEGER.check("the index", index)?;
-    let from_end = |dim: i64, ty: &TensorType| usize::try_from(if dim < 0 { dim + ty.rank() as i64 } else { dim }).ok();
+    let from_end = |dim: i64, ty: &TensorType| {
+        usize::try_from(if dim < 0 { dim + ty.rank() as i64 } else { dim }).ok()
+    };
     let shape = || {
         let (dim, batch) = (from_end(select.dim, operand)?, from_end(select.batch_dims, index)?);
         let (before, after) = (operand.dims().get(..dim)?, operand.dims().get(dim + 1..)?);
         let indexed = index.dims().strip_prefix(before.get(..batch)?)?;
         Some([before, indexed, after].concat())
     };
-    let dims = shape().ok_or_else(|| Error::invalid(format!("dim and batch_dims do not fit {operand} and {index}")))?;
+    let dims = shape().ok_or_else(|| {
+        Error::invalid(format!("dim and batch_dims do not fit {operand} and {index}"))
+    })?;
     site.expect_result(operand.element(), dims)
 }

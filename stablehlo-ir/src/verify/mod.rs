@@ -97,7 +97,8 @@ impl Walk<'_> {
         for operation in region.ops.iter().map(|&id| &module[id]) {
             self.operation(operation, scope).map_err(|error| operation.blame(error))?;
         }
-        self.check_uses(&region.results, scope).map_err(|error| error.at(&region.return_location))?;
+        self.check_uses(&region.results, scope)
+            .map_err(|error| error.at(&region.return_location))?;
         for value in region.ops.iter().flat_map(|&id| &module[id].results).chain(&region.params) {
             self.states[value.index()] = State::OutOfScope;
         }
@@ -107,7 +108,8 @@ impl Walk<'_> {
     fn operation(&mut self, operation: &Operation, scope: Scope) -> Result<()> {
         self.check_uses(&operation.operands, scope)?;
         let depth = scope.depth + 1;
-        let is_isolated = matches!(operation.op, Op::SdyManualComputation(_) | Op::SdyNamedComputation(_));
+        let is_isolated =
+            matches!(operation.op, Op::SdyManualComputation(_) | Op::SdyNamedComputation(_));
         let inner = Scope { depth, floor: if is_isolated { depth } else { scope.floor } };
         operation.regions.iter().try_for_each(|&body| self.region(body, inner))?;
         self.define(&operation.results, scope)?;
@@ -121,8 +123,12 @@ impl Walk<'_> {
 
     fn define(&mut self, values: &[Value], scope: Scope) -> Result<()> {
         for value in values {
-            let state = std::mem::replace(&mut self.states[value.index()], State::Visible(scope.depth));
-            require!(state == State::Unseen, "a region or an operation appears twice in the module");
+            let state =
+                std::mem::replace(&mut self.states[value.index()], State::Visible(scope.depth));
+            require!(
+                state == State::Unseen,
+                "a region or an operation appears twice in the module"
+            );
         }
         Ok(())
     }

@@ -13,7 +13,8 @@ fn reduction(site: &Site, reduced: impl FnOnce(&[usize]) -> Result<Vec<usize>>) 
         expect_type("an initial value", init, input.element(), &[])?;
     }
     let dims = reduced(common_shape("the inputs", inputs)?)?;
-    let results = site.combiner(0, inputs)?.into_iter().map(|element| TensorType::try_new(element, &dims));
+    let results =
+        site.combiner(0, inputs)?.into_iter().map(|element| TensorType::try_new(element, &dims));
     site.expect_results(results.collect::<Result<Vec<_>>>()?)
 }
 
@@ -55,7 +56,10 @@ pub(super) fn select_and_scatter(site: &Site, op: &op::SelectAndScatter) -> Resu
 pub(super) fn sort(site: &Site, dimension: i64) -> Result<()> {
     let inputs = site.operands()?;
     let rank = common_shape("the inputs", &inputs)?.len() as i64;
-    require!((-rank..rank).contains(&dimension), "dimension {dimension} is out of range for rank {rank}");
+    require!(
+        (-rank..rank).contains(&dimension),
+        "dimension {dimension} is out of range for rank {rank}"
+    );
     let params: Vec<_> = inputs.iter().flat_map(|ty| [ty.element(); 2]).map(scalar).collect();
     site.expect_region(0, &params, &[scalar(ElementType::Bool)])?;
     site.expect_inferred()
@@ -71,7 +75,14 @@ pub(super) fn batch_norm(site: &Site, norm: &op::BatchNorm) -> Result<()> {
         per_feature = &operands[1..4];
     }
     for ty in per_feature {
-        expect_type("an operand with a value for each feature", ty, operand.element(), features.dims())?;
+        expect_type(
+            "an operand with a value for each feature",
+            ty,
+            operand.element(),
+            features.dims(),
+        )?;
     }
-    site.expect_results([operand, &features, &features].into_iter().take(site.operation.results.len()))
+    site.expect_results(
+        [operand, &features, &features].into_iter().take(site.operation.results.len()),
+    )
 }

@@ -1,7 +1,9 @@
 //! Which rule each op has.
 
 use super::site::Site;
-use super::{calls, collectives, control, elementwise, indexing, linear_algebra, reductions, shapes};
+use super::{
+    calls, collectives, control, elementwise, indexing, linear_algebra, reductions, shapes,
+};
 use crate::{Error, Op, Result, Type};
 
 pub(super) fn check(site: &Site) -> Result<()> {
@@ -30,7 +32,9 @@ pub(super) fn check(site: &Site) -> Result<()> {
         Op::BroadcastInDim(op) => shapes::broadcast_in_dim(site, &op.broadcast_dimensions),
         Op::Concatenate(op) => shapes::concatenate(site, op.dimension),
         Op::DynamicBroadcastInDim(op) => shapes::dynamic_broadcast_in_dim(site, op),
-        Op::DynamicIota(iota) => shapes::shape_operands(site, 0).and_then(|()| shapes::iota(site, iota)),
+        Op::DynamicIota(iota) => {
+            shapes::shape_operands(site, 0).and_then(|()| shapes::iota(site, iota))
+        }
         Op::DynamicPad => shapes::dynamic_pad(site),
         Op::DynamicReshape => shapes::shape_operands(site, 1).and_then(|()| shapes::reshape(site)),
         Op::GetDimensionSize(op) => shapes::get_dimension_size(site, op.dimension),
@@ -87,13 +91,17 @@ pub(super) fn check(site: &Site) -> Result<()> {
         Op::Outfeed(_) => control::outgoing(site),
         Op::While => control::while_loop(site),
         Op::SdyManualComputation(op) => control::manual_computation(site, op),
-        Op::SdyNamedComputation(_) => site.expect_region(0, &site.operand_types(), &site.result_types()),
+        Op::SdyNamedComputation(_) => {
+            site.expect_region(0, &site.operand_types(), &site.result_types())
+        }
 
         Op::Call(_) => calls::call(site),
         Op::Composite(composite) => calls::composite(site, composite),
         Op::CustomCall(call) => calls::custom_call(site, call),
 
-        Op::Constant(constant) | Op::SdyConstant(constant) => site.expect_results([constant.value.ty()]),
+        Op::Constant(constant) | Op::SdyConstant(constant) => {
+            site.expect_results([constant.value.ty()])
+        }
         Op::Broadcast(_)
         | Op::GetTupleElement(_)
         | Op::OptimizationBarrier

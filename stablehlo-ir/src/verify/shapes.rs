@@ -1,6 +1,8 @@
 //! Ops that rearrange elements.
 
-use super::dims::{expect_length, expect_permutation, expect_positive, expect_within, other_dims, size_of};
+use super::dims::{
+    expect_length, expect_permutation, expect_positive, expect_within, other_dims, size_of,
+};
 use super::site::{Kinds, Site, expect_type};
 use crate::{ElementType, Result, TensorType, op};
 

@@ -67,7 +67,11 @@ impl<'m> Site<'m> {
     pub fn expect_region(&self, position: usize, params: &[Type], results: &[Type]) -> Result<()> {
         let region = &self.module[self.operation.regions[position]];
         let check = |what, values, expected| {
-            same_types(format_args!("the {what} of region {position}"), &self.module.types(values), expected)
+            same_types(
+                format_args!("the {what} of region {position}"),
+                &self.module.types(values),
+                expected,
+            )
         };
         check("parameters", &region.params, params)?;
         check("results", &region.results, results)
@@ -78,7 +82,10 @@ impl<'m> Site<'m> {
     pub fn combiner(&self, position: usize, inputs: &[&TensorType]) -> Result<Vec<ElementType>> {
         let returned = self.tensors(&self.module[self.operation.regions[position]].results)?;
         let (found, count) = (returned.len(), inputs.len());
-        require!(found == count, "region {position} must return {count} values, but returns {found}");
+        require!(
+            found == count,
+            "region {position} must return {count} values, but returns {found}"
+        );
         let elements: Vec<_> = returned.iter().map(|ty| ty.element()).collect();
         let scalars: Vec<_> = elements.iter().copied().map(scalar).collect();
         self.expect_region(position, &[&scalars[..], &scalars].concat(), &scalars)?;
@@ -110,12 +117,21 @@ pub(super) fn is_integer(element: ElementType) -> bool {
     matches!(element.kind(), ElementKind::Signed | ElementKind::Unsigned)
 }
 
-pub(super) fn same_types(what: impl std::fmt::Display, found: &[Type], expected: &[Type]) -> Result<()> {
+pub(super) fn same_types(
+    what: impl std::fmt::Display,
+    found: &[Type],
+    expected: &[Type],
+) -> Result<()> {
     require!(found == expected, "{what} must be {}, but are {}", listed(expected), listed(found));
     Ok(())
 }
 
-pub(super) fn expect_type(what: &str, found: &TensorType, element: ElementType, dims: &[usize]) -> Result<()> {
+pub(super) fn expect_type(
+    what: &str,
+    found: &TensorType,
+    element: ElementType,
+    dims: &[usize],
+) -> Result<()> {
     let expected = TensorType::try_new(element, dims)?;
     require!(*found == expected, "{what} must be {expected}, but is {found}");
     Ok(())
@@ -124,7 +140,11 @@ pub(super) fn expect_type(what: &str, found: &TensorType, element: ElementType, 
 /// The one shape of several tensors, of which there is at least one.
 pub(super) fn common_shape<'t>(what: &str, tensors: &[&'t TensorType]) -> Result<&'t [usize]> {
     let dims = tensors[0].dims();
-    require!(tensors.iter().all(|ty| ty.dims() == dims), "{what} must have one shape, but are {}", listed(tensors));
+    require!(
+        tensors.iter().all(|ty| ty.dims() == dims),
+        "{what} must have one shape, but are {}",
+        listed(tensors)
+    );
     Ok(dims)
 }
 
@@ -138,12 +158,19 @@ impl Kinds {
     pub const FLOAT: Self = Self(&[Float], "floating-point");
     pub const INEXACT: Self = Self(&[Float, Complex], "floating-point or complex");
     pub const INTEGER: Self = Self(&[Signed, Unsigned], "integer");
-    pub const NUMBER: Self = Self(&[Signed, Unsigned, Float, Complex], "integer, floating-point or complex");
-    pub const REAL: Self = Self(&[Bool, Signed, Unsigned, Float], "boolean, integer or floating-point");
-    pub const SIGNED: Self = Self(&[Signed, Float, Complex], "signed integer, floating-point or complex");
+    pub const NUMBER: Self =
+        Self(&[Signed, Unsigned, Float, Complex], "integer, floating-point or complex");
+    pub const REAL: Self =
+        Self(&[Bool, Signed, Unsigned, Float], "boolean, integer or floating-point");
+    pub const SIGNED: Self =
+        Self(&[Signed, Float, Complex], "signed integer, floating-point or complex");
 
     pub fn check(self, what: &str, ty: &TensorType) -> Result<()> {
-        require!(self.0.contains(&ty.element().kind()), "{what} must have {} elements, but is {ty}", self.1);
+        require!(
+            self.0.contains(&ty.element().kind()),
+            "{what} must have {} elements, but is {ty}",
+            self.1
+        );
         Ok(())
     }
 }

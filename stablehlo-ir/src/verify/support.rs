@@ -19,12 +19,17 @@ pub fn check_supported(module: &Module) -> Result<()> {
 
 fn check_operation(module: &Module, operation: &Operation) -> Result<()> {
     match &operation.op {
-        Op::Infeed(_) | Op::Outfeed(_) => Err(Error::unsupported("infeed and outfeed are not supported")),
+        Op::Infeed(_) | Op::Outfeed(_) => {
+            Err(Error::unsupported("infeed and outfeed are not supported"))
+        }
         op if op.has_shape_operands() || matches!(op, Op::SetDimensionSize(_)) => {
             Err(Error::unsupported("dynamic shapes are not supported"))
         }
         _ => {
-            operation.regions.iter().try_for_each(|&body| check_types(module, &module[body].params))?;
+            operation
+                .regions
+                .iter()
+                .try_for_each(|&body| check_types(module, &module[body].params))?;
             check_types(module, &operation.results)
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use stablehlo_ir::{Module, read, text};
+use stablehlo_ir::{Module, load, read, text};
 
 use crate::data::files;
 
@@ -46,4 +46,19 @@ fn bytecode_survives_printing() {
         .iter()
         .map(|path| (path.display().to_string(), read(&fs::read(path).unwrap()).unwrap()));
     assert_none_fail(modules.collect(), survives_printing);
+}
+
+#[test]
+#[ignore = "needs PJRT_TEST_DATA"]
+fn valid_programs_load() {
+    let captures = files("captures", ".mlirbc")
+        .into_iter()
+        .map(|path| (path.display().to_string(), fs::read(path).unwrap()));
+    // The files in `vhlo` only exercise serialization, and break rules such as those of `compare`.
+    let folders = ["captures", "stablehlo/interpret", "stablehlo/math", "stablehlo/testdata"];
+    let texts =
+        folders.into_iter().flat_map(programs).map(|(name, source)| (name, source.into_bytes()));
+    assert_none_fail(captures.chain(texts).collect(), |bytes| {
+        load(bytes).map(drop).map_err(|error| error.to_string())
+    });
 }

@@ -65,7 +65,9 @@ def run_file(test_file: Path, log: Path, environment: dict[str, str], timeout: f
         last_words = worker.stderr[-3000:]
         running = [outcome for outcome in results.load(log).values() if outcome.status == "running"]
         if not running:
-            sys.exit(f"{test_file.name} ended with {worker.returncode} outside a test:\n{last_words}")
+            sys.exit(
+                f"{test_file.name} ended with {worker.returncode} outside a test:\n{last_words}"
+            )
         status: results.Status = "timeout" if "Timeout (" in worker.stderr else "crash"
         results.append(log, results.Outcome(running[0].test, status, last_words))
 

@@ -55,8 +55,13 @@ pub fn check(actual: &Tensor, expected: &Tensor, rule: &Rule) -> Result<(), Stri
     let per_element = actual.element_type().byte_width() / element.byte_width();
     let pairs: Vec<_> = parts(actual).zip(parts(expected)).collect();
     for (index, pairs) in pairs.chunks(per_element).enumerate() {
-        let values: Vec<_> = pairs.iter().map(|&(a, b)| (value(element, a), value(element, b))).collect();
-        let near = |limit| values.iter().all(|&(x, y)| x == y || x.is_nan() && y.is_nan() || (x - y).abs() <= limit);
+        let values: Vec<_> =
+            pairs.iter().map(|&(a, b)| (value(element, a), value(element, b))).collect();
+        let near = |limit| {
+            values
+                .iter()
+                .all(|&(x, y)| x == y || x.is_nan() && y.is_nan() || (x - y).abs() <= limit)
+        };
         let distance = pairs.iter().map(|&(a, b)| ulps(element, a, b)).max().unwrap();
         let holds = match rule {
             _ if element.kind() != ElementKind::Float => pairs[0].0 == pairs[0].1,
@@ -65,7 +70,9 @@ pub fn check(actual: &Tensor, expected: &Tensor, rule: &Rule) -> Result<(), Stri
             Rule::Ulps(range) => range.contains(&distance),
         };
         if !holds {
-            return Err(format!("element {index} is {distance} ULP off: (actual, expected) = {values:?}"));
+            return Err(format!(
+                "element {index} is {distance} ULP off: (actual, expected) = {values:?}"
+            ));
         }
     }
     Ok(())

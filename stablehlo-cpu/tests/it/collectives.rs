@@ -9,7 +9,8 @@ const CHANNEL: &str = "channel_handle = #stablehlo.channel_handle<handle = 1, ty
 
 /// Device `n` has the operand `[n + 1]`, followed by `more`.
 fn run(name: &str, rest: &str, more: &[&str], length: usize) -> Result<Vec<Vec<i32>>> {
-    let text = one_op(name, rest, &[&["0 : 1xi32"], more].concat(), &[&format!("0 : {length}xi32")]);
+    let text =
+        one_op(name, rest, &[&["0 : 1xi32"], more].concat(), &[&format!("0 : {length}xi32")]);
     let program = prepare(&text, &Options::default())?;
     let arguments = |n: i32| [values(&[&format!("{n} : 1xi32")]), values(more)].concat();
     let results = run_parallel(2, (1..=4).map(|n| (program.clone(), arguments(n))).collect())?;
@@ -24,13 +25,17 @@ fn groups(ids: &str, shape: &str) -> String {
 #[test]
 fn the_channel_decides_what_ids_stand_for() {
     let gather = |groups: String, mode: &str, length| {
-        run("all_gather", &format!("{{all_gather_dim = 0 : i64, {groups} {mode}}}"), &[], length).unwrap()
+        run("all_gather", &format!("{{all_gather_dim = 0 : i64, {groups} {mode}}}"), &[], length)
+            .unwrap()
     };
     assert_eq!(gather(groups("[[1, 0]]", "1x2"), "", 2), [[3, 1], [4, 2], [3, 1], [4, 2]]);
     assert_eq!(gather(groups("", "0x0"), "", 2), [[1, 3], [2, 4], [1, 3], [2, 4]]);
     assert_eq!(gather(groups("[[1, 0]]", "1x2"), &format!(", {CHANNEL}"), 4), [[3, 1, 4, 2]; 4]);
     let global = format!(", {CHANNEL}, use_global_device_ids");
-    assert_eq!(gather(groups("[[3, 0], [1, 2]]", "2x2"), &global, 2), [[4, 1], [2, 3], [2, 3], [4, 1]]);
+    assert_eq!(
+        gather(groups("[[3, 0], [1, 2]]", "2x2"), &global, 2),
+        [[4, 1], [2, 3], [2, 3], [4, 1]]
+    );
 }
 
 #[test]
@@ -49,9 +54,15 @@ fn a_device_that_is_no_target_gets_zeros() {
 #[test]
 fn roots_may_be_chosen_at_run_time() {
     let rest = format!("{{{}, has_dynamic_root}}", groups("[[0, 1]]", "1x2"));
-    assert_eq!(run("collective_broadcast", &rest, &["1 : 1xi32"], 1).unwrap(), [[3], [4], [3], [4]]);
+    assert_eq!(
+        run("collective_broadcast", &rest, &["1 : 1xi32"], 1).unwrap(),
+        [[3], [4], [3], [4]]
+    );
     let summing = format!("{} {rest}", combiner("add", "i32"));
-    assert_eq!(run("collective_reduce", &summing, &["1 : 1xi32"], 1).unwrap(), [[0], [0], [4], [6]]);
+    assert_eq!(
+        run("collective_reduce", &summing, &["1 : 1xi32"], 1).unwrap(),
+        [[0], [0], [4], [6]]
+    );
 
     let error = run("collective_broadcast", &rest, &["2 : 1xi32"], 1).unwrap_err();
     assert!(error.to_string().contains("root 2 is outside a group of 2"), "{error}");

@@ -59,15 +59,20 @@ impl Environment for Device<'_> {
     }
 
     fn receive_from_host(&self, channel: i64, _: &[TensorType]) -> Result<Vec<Tensor>, BoxError> {
-        let is_empty = |queues: &mut HashMap<_, Vec<_>>| queues.entry(channel).or_default().is_empty();
+        let is_empty =
+            |queues: &mut HashMap<_, Vec<_>>| queues.entry(channel).or_default().is_empty();
         let queues = self.host.queues.lock().unwrap();
-        let (mut queues, _) = self.host.arrived.wait_timeout_while(queues, PATIENCE, is_empty).unwrap();
+        let (mut queues, _) =
+            self.host.arrived.wait_timeout_while(queues, PATIENCE, is_empty).unwrap();
         Ok(queues.get_mut(&channel).unwrap().remove(0))
     }
 }
 
 /// Runs each program with its arguments on a device of its own, replica by replica.
-pub fn run_parallel(partitions: usize, runs: Vec<(Evaluator, Vec<Value>)>) -> Result<Vec<Vec<Value>>> {
+pub fn run_parallel(
+    partitions: usize,
+    runs: Vec<(Evaluator, Vec<Value>)>,
+) -> Result<Vec<Vec<Value>>> {
     let host = Host::default();
     let device = |id| Device { id, partitions, outboxes: vec![], inboxes: vec![], host: &host };
     let mut devices: Vec<_> = (0..runs.len()).map(device).collect();
@@ -80,7 +85,9 @@ pub fn run_parallel(partitions: usize, runs: Vec<(Evaluator, Vec<Value>)>) -> Re
     }
     std::thread::scope(|scope| {
         let threads = runs.into_iter().zip(devices);
-        let threads = threads.map(|((program, arguments), device)| scope.spawn(move || program.run(arguments, &device)));
+        let threads = threads.map(|((program, arguments), device)| {
+            scope.spawn(move || program.run(arguments, &device))
+        });
         threads.collect::<Vec<_>>().into_iter().map(|thread| thread.join().unwrap()).collect()
     })
 }

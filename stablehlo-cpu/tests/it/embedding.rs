@@ -74,7 +74,10 @@ fn arguments_are_checked() {
     let program = prepare(FILL, &Options::default()).unwrap();
     let message = |arguments| program.run(values(arguments), &LoneDevice).unwrap_err().to_string();
     assert_eq!(message(&[]), "expected 1 arguments, got 0");
-    assert_eq!(message(&["0 : 8xi64"]), "argument 0 should be a tensor<8xi32>, but is a tensor<8xi64>");
+    assert_eq!(
+        message(&["0 : 8xi64"]),
+        "argument 0 should be a tensor<8xi32>, but is a tensor<8xi64>"
+    );
 }
 
 /// The first of two replicas, whose peer is broken and whose custom calls echo their operands.
@@ -95,14 +98,21 @@ impl Environment for Embedder {
         self.reply.clone().ok_or_else(|| io::Error::from(io::ErrorKind::BrokenPipe).into())
     }
 
-    fn custom_call(&self, call: &ExternalCall, operands: Vec<Value>) -> Result<Vec<Value>, BoxError> {
+    fn custom_call(
+        &self,
+        call: &ExternalCall,
+        operands: Vec<Value>,
+    ) -> Result<Vec<Value>, BoxError> {
         assert_eq!((call.target(), call.op().backend_config.as_str()), ("echo", Some("loud")));
         Ok(operands)
     }
 }
 
 fn all_reduce() -> Evaluator {
-    let rest = format!("{} {{replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>}}", combiner("add", "i32"));
+    let rest = format!(
+        "{} {{replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>}}",
+        combiner("add", "i32")
+    );
     prepare(&one_op("all_reduce", &rest, &["1 : i32"], &["1 : i32"]), &Options::default()).unwrap()
 }
 

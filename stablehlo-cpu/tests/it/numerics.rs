@@ -5,13 +5,16 @@ use crate::programs::{assert_op, run_op};
 #[test]
 fn batch_norm() {
     let rest = "{epsilon = 3.0 : f32, feature_index = 1 : i64}";
-    let (x, scale, offset) = ("[[1.0, 0.0], [3.0, 2.0]] : 2x2xf32", "[2.0, 4.0] : 2xf32", "[0.0, 1.0] : 2xf32");
-    let (y, mean, variance) = ("[[-1.0, -1.0], [1.0, 3.0]] : 2x2xf32", "[2.0, 1.0] : 2xf32", "1.0 : 2xf32");
+    let (x, scale, offset) =
+        ("[[1.0, 0.0], [3.0, 2.0]] : 2x2xf32", "[2.0, 4.0] : 2xf32", "[0.0, 1.0] : 2xf32");
+    let (y, mean, variance) =
+        ("[[-1.0, -1.0], [1.0, 3.0]] : 2x2xf32", "[2.0, 1.0] : 2xf32", "1.0 : 2xf32");
     assert_op("batch_norm_training", rest, &[x, scale, offset], &[y, mean, variance]);
     assert_op("batch_norm_inference", rest, &[x, scale, offset, mean, variance], &[y]);
 
     let gradient = "[[1.0, 2.0], [0.0, 2.0]] : 2x2xf32";
-    let expected = ["[[0.375, 0.0], [-0.375, 0.0]] : 2x2xf32", "[-0.5, 0.0] : 2xf32", "[1.0, 4.0] : 2xf32"];
+    let expected =
+        ["[[0.375, 0.0], [-0.375, 0.0]] : 2x2xf32", "[-0.5, 0.0] : 2xf32", "[1.0, 4.0] : 2xf32"];
     assert_op("batch_norm_grad", rest, &[x, scale, mean, variance, gradient], &expected);
 }
 
@@ -28,8 +31,14 @@ fn cholesky_reads_one_triangle() {
 fn qr_packs_its_reflectors_as_lapack_does() {
     let (packed, scales) = ("[[-5.0, -2.2], [0.5, 0.4]] : 2x2xf64", "[1.6, 0.0] : 2xf64");
     let target = |name| format!("{{call_target_name = \"{name}\"}}");
-    assert_op("custom_call", &target("Qr"), &["[[3.0, 1.0], [4.0, 2.0]] : 2x2xf64"], &[packed, scales]);
-    let (product, q) = ("ProductOfElementaryHouseholderReflectors", "[[-0.6, -0.8], [-0.8, 0.6]] : 2x2xf64");
+    assert_op(
+        "custom_call",
+        &target("Qr"),
+        &["[[3.0, 1.0], [4.0, 2.0]] : 2x2xf64"],
+        &[packed, scales],
+    );
+    let (product, q) =
+        ("ProductOfElementaryHouseholderReflectors", "[[-0.6, -0.8], [-0.8, 0.6]] : 2x2xf64");
     assert_op("custom_call", &target(product), &[packed, scales], &[q]);
 }
 
@@ -55,7 +64,8 @@ fn eigh_of_the_upper_triangle() {
 fn real_transforms_of_odd_length() {
     let signal = "[1.0, 2.0, 3.0] : 3xf32";
     let spectrum = "[(6.0, 0.0), (-1.5, 0.8660254)] : 2xcomplex<f32>";
-    let rest = |kind| format!("{{fft_type = #stablehlo<fft_type {kind}>, fft_length = array<i64: 3>}}");
+    let rest =
+        |kind| format!("{{fft_type = #stablehlo<fft_type {kind}>, fft_length = array<i64: 3>}}");
     assert_op("fft", &rest("RFFT"), &[signal], &[spectrum]);
     assert_op("fft", &rest("IRFFT"), &[spectrum], &[signal]);
 }
@@ -66,14 +76,16 @@ fn bit_generators() {
     let rest = |name| format!("{{rng_algorithm = #stablehlo<rng_algorithm {name}>}}");
     let threefry = ["[0, 1] : 2xui64", "[0x6B200159, 0x99BA4EFE] : 2xui32"];
     assert_op("rng_bit_generator", &rest("THREE_FRY"), &["0 : 2xui64"], &threefry);
-    let philox = ["[0, 1, 0] : 3xui64", "[0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8] : 4xui32"];
+    let philox =
+        ["[0, 1, 0] : 3xui64", "[0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8] : 4xui32"];
     assert_op("rng_bit_generator", &rest("PHILOX"), &["0 : 3xui64"], &philox);
 }
 
 fn draw(distribution: &str, a: &str, b: &str, element: &str) -> stablehlo_cpu::Tensor {
     let rest = format!("{{rng_distribution = #stablehlo<rng_distribution {distribution}>}}");
     let (a, b) = (format!("{a} : {element}"), format!("{b} : {element}"));
-    let results = run_op("rng", &rest, &[&a, &b, "10000 : 1xi64"], &[&format!("0 : 10000x{element}")]);
+    let results =
+        run_op("rng", &rest, &[&a, &b, "10000 : 1xi64"], &[&format!("0 : 10000x{element}")]);
     results.unwrap().remove(0).into_tensor().unwrap()
 }
 

@@ -37,7 +37,8 @@ pub fn one_op(name: &str, rest: &str, operands: &[&str], results: &[&str]) -> St
     };
     let parameters = list(operands, |n, ty| format!("%x{n}: {ty}"));
     let (names, types) = (list(operands, |n, _| format!("%x{n}")), list(operands, |_, ty| ty));
-    let (returned, result_types) = (list(results, |n, _| format!("%y{n}")), list(results, |_, ty| ty));
+    let (returned, result_types) =
+        (list(results, |n, _| format!("%y{n}")), list(results, |_, ty| ty));
     format!(
         "func.func @main({parameters}) -> ({result_types}) {{
            {returned} = \"stablehlo.{name}\"({names}) {rest} : ({types}) -> ({result_types})
@@ -58,13 +59,16 @@ pub fn combiner(op: &str, element: &str) -> String {
 }
 
 pub fn run_op(name: &str, rest: &str, operands: &[&str], results: &[&str]) -> Result<Vec<Value>> {
-    prepare(&one_op(name, rest, operands, results), &Options::default())?.run(values(operands), &LoneDevice)
+    prepare(&one_op(name, rest, operands, results), &Options::default())?
+        .run(values(operands), &LoneDevice)
 }
 
 /// Integers must be exact, and floats within a millionth.
 #[track_caller]
 pub fn assert_op(name: &str, rest: &str, operands: &[&str], expected: &[&str]) {
-    for (actual, literal) in run_op(name, rest, operands, expected).unwrap().into_iter().zip(expected) {
+    for (actual, literal) in
+        run_op(name, rest, operands, expected).unwrap().into_iter().zip(expected)
+    {
         let outcome = check(&actual.into_tensor().unwrap(), &tensor(literal), &Rule::Within(1e-6));
         assert_eq!(outcome, Ok(()), "{name} of {operands:?} should give {literal}");
     }

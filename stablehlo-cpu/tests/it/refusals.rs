@@ -20,15 +20,24 @@ fn an_unknown_target_is_named_with_its_location() {
         stablehlo.custom_call @mystery() : () -> () loc("model.py":12:4)
         return
     }"#;
-    assert_error(&refusal(text), ErrorKind::Unimplemented, &["custom_call", "model.py:12", "@mystery"]);
+    assert_error(
+        &refusal(text),
+        ErrorKind::Unimplemented,
+        &["custom_call", "model.py:12", "@mystery"],
+    );
 }
 
 #[test]
 fn unsupported_features_are_named() {
     let dynamic = one_op("negate", "", &["0 : ?xf32"], &["0 : ?xf32"]);
     assert_error(&refusal(&dynamic), ErrorKind::Unimplemented, &["dynamic shapes"]);
-    let quantized = one_op("uniform_quantize", "", &["0 : f32"], &["0 : !quant.uniform<i8:f32, 1.0>"]);
-    assert_error(&refusal(&quantized), ErrorKind::Unimplemented, &["uniform_quantize", "quantized"]);
+    let quantized =
+        one_op("uniform_quantize", "", &["0 : f32"], &["0 : !quant.uniform<i8:f32, 1.0>"]);
+    assert_error(
+        &refusal(&quantized),
+        ErrorKind::Unimplemented,
+        &["uniform_quantize", "quantized"],
+    );
     let outfeed = r#"func.func @main(%t: !stablehlo.token) {
         %u = "stablehlo.outfeed"(%t) : (!stablehlo.token) -> !stablehlo.token
         return
@@ -57,7 +66,12 @@ fn built_in_custom_calls_check_their_signatures() {
         ("mhlo.topk", &[vector], &[vector, indices]),
     ];
     for (target, operands, results) in cases {
-        let text = one_op("custom_call", &format!("{{call_target_name = \"{target}\"}}"), operands, results);
+        let text = one_op(
+            "custom_call",
+            &format!("{{call_target_name = \"{target}\"}}"),
+            operands,
+            results,
+        );
         assert_error(&refusal(&text), ErrorKind::Invalid, &[&format!("@{target} needs")]);
     }
 }
@@ -67,7 +81,8 @@ fn call_chain(depth: usize, last: &str) -> String {
     let function = |name: &str, callee: &str| {
         format!("func.func @{name}() {{ func.call @{callee}() : () -> () return }}\n")
     };
-    let links: String = (1..depth).map(|n| function(&format!("f{n}"), &format!("f{}", n + 1))).collect();
+    let links: String =
+        (1..depth).map(|n| function(&format!("f{n}"), &format!("f{}", n + 1))).collect();
     let ends = function("main", "f1") + &function(&format!("f{depth}"), last);
     format!("{ends}{links}func.func @leaf() {{ return }}")
 }
@@ -76,12 +91,20 @@ fn call_chain(depth: usize, last: &str) -> String {
 fn calls_cannot_overflow_the_stack() {
     let deepest = prepare(&call_chain(254, "leaf"), &Options::default()).unwrap();
     assert_eq!(deepest.run(Vec::new(), &LoneDevice).unwrap(), values(&[]));
-    assert_error(&refusal(&call_chain(5000, "leaf")), ErrorKind::Unimplemented, &["nest more than"]);
+    assert_error(
+        &refusal(&call_chain(5000, "leaf")),
+        ErrorKind::Unimplemented,
+        &["nest more than"],
+    );
     assert!(refusal(&call_chain(3, "f1")).to_string().contains("recurs"));
 }
 
 #[test]
 fn a_failed_allocation_is_an_error() {
     let error = run_op("iota", "{iota_dimension = 0 : i64}", &[], &["0 : 2x500000000000000xf64"]);
-    assert_error(&error.unwrap_err(), ErrorKind::OutOfMemory, &["stablehlo.iota", "cannot allocate"]);
+    assert_error(
+        &error.unwrap_err(),
+        ErrorKind::OutOfMemory,
+        &["stablehlo.iota", "cannot allocate"],
+    );
 }

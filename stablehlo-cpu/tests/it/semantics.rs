@@ -28,7 +28,8 @@ fn fma_rounds_once() {
 
 #[test]
 fn subnormals_are_flushed_only_on_request() {
-    let (operands, kept) = (["[1.0e-40, -2.0e-38] : 2xf32", "0.5 : 2xf32"], "[5.0e-41, -1.0e-38] : 2xf32");
+    let (operands, kept) =
+        (["[1.0e-40, -2.0e-38] : 2xf32", "0.5 : 2xf32"], "[5.0e-41, -1.0e-38] : 2xf32");
     let text = one_op("multiply", "", &operands, &[kept]);
     for (flush, expected) in [(false, kept), (true, "[0.0, -0.0] : 2xf32")] {
         let program = prepare(&text, &Options::default().flush_subnormals(flush)).unwrap();
@@ -77,7 +78,10 @@ fn a_reducer_may_branch_and_capture() {
 
 fn window(op: &str, element: &str, size: usize, [low, high]: [usize; 2]) -> String {
     let padding = format!("dense<[[{low}, {high}]]> : tensor<1x2xi64>");
-    format!("{} {{window_dimensions = array<i64: {size}>, padding = {padding}}}", combiner(op, element))
+    format!(
+        "{} {{window_dimensions = array<i64: {size}>, padding = {padding}}}",
+        combiner(op, element)
+    )
 }
 
 #[test]
@@ -116,7 +120,8 @@ fn sorting_follows_the_comparator_whatever_its_form() {
     sort(sizes, "LT, %m, %n", "[-1, 1, 2, 3, -3] : 5xi32");
     sort(sizes, "LT, %n, %m", "[3, -3, 2, -1, 1] : 5xi32");
     // These two only look as if they compared a key.
-    let shifted = "%d = stablehlo.subtract %a, %b : tensor<i32> %e = stablehlo.subtract %b, %a : tensor<i32>";
+    let shifted =
+        "%d = stablehlo.subtract %a, %b : tensor<i32> %e = stablehlo.subtract %b, %a : tensor<i32>";
     sort(shifted, "LT, %d, %e", "[-3, -1, 1, 2, 3] : 5xi32");
     sort(sizes, "LT, %m, %m", "[3, -1, 2, -3, 1] : 5xi32");
 }

@@ -19,7 +19,11 @@ struct Checker<'a> {
 }
 
 impl Environment for Checker<'_> {
-    fn custom_call(&self, call: &ExternalCall, operands: Vec<Value>) -> Result<Vec<Value>, BoxError> {
+    fn custom_call(
+        &self,
+        call: &ExternalCall,
+        operands: Vec<Value>,
+    ) -> Result<Vec<Value>, BoxError> {
         let attribute = |name: &str| call.attributes().get(name);
         if call.target() == "op:interpreter.run_parallel" {
             return self.run_parallel(attribute("programs").unwrap(), operands);
@@ -37,7 +41,8 @@ impl Environment for Checker<'_> {
             }
             other => return Err(format!("{other} is not a check").into()),
         };
-        let mut tensors = operands.into_iter().map(Value::into_tensor).collect::<Result<Vec<_>, _>>()?;
+        let mut tensors =
+            operands.into_iter().map(Value::into_tensor).collect::<Result<Vec<_>, _>>()?;
         tensors.extend(attribute("value").and_then(Attribute::as_literal).map(to_tensor));
         check(&tensors[0], &tensors[1], &rule)?;
         self.checks_made.set(self.checks_made.get() + 1);
@@ -47,7 +52,8 @@ impl Environment for Checker<'_> {
 
 impl Checker<'_> {
     fn run_parallel(&self, grid: &Attribute, operands: Vec<Value>) -> Result<Vec<Value>, BoxError> {
-        let replicas: Vec<_> = grid.as_array().unwrap().iter().map(|row| row.as_array().unwrap()).collect();
+        let replicas: Vec<_> =
+            grid.as_array().unwrap().iter().map(|row| row.as_array().unwrap()).collect();
         let (mut operands, mut runs) = (operands.into_iter(), Vec::new());
         for name in replicas.concat().iter().map(|name| name.as_str().unwrap()) {
             let count = self.module[self.module[self.module.function(name)?].body()].params().len();

@@ -45,7 +45,8 @@ impl Options {
 
 /// Runs a program one op at a time, as the specification describes it.
 ///
-/// It is the program of one device: partition a sharded module first. Several threads may run it
+/// The module should come from [`stablehlo_ir::load`], which expands CHLO and the `dynamic_*` ops,
+/// and be the program of one device: partition a sharded one first. Several threads may run it
 /// at once, and clones share everything.
 #[derive(Clone)]
 pub struct Evaluator {
@@ -57,6 +58,7 @@ impl Evaluator {
     /// Checks a module and prepares it. Whatever cannot be run is refused here, with the name and
     /// source location of the op.
     pub fn new(module: &Module, options: &Options) -> Result<Self> {
+        stablehlo_ir::verify(module)?;
         let entry = match &options.entry {
             Some(name) => module.function(name)?,
             None => module.main()?,

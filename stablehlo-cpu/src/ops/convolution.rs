@@ -7,26 +7,20 @@ use super::convert;
 use super::matmul::{accumulator, matmul};
 use super::shape::{self, Padding};
 use super::window::{WindowAxis, window_strides};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::strided::{Walk, pick, row_major};
 use crate::tensor::{Dims, Tensor};
 
 /// How many elements of patches are gathered for one matrix product.
 const PATCH_BLOCK: usize = 1 << 17;
 
-/// `padding` takes the place of the attribute, for the sake of `dynamic_conv`.
 pub(crate) fn convolution(
     [input, kernel]: [Tensor; 2],
     conv: &Convolution,
-    padding: &[(i64, i64)],
     result: &TensorType,
 ) -> Result<Tensor> {
-    let window = window(conv, padding, &kernel);
+    let window = window(conv, &kernel);
     let positions = pick(result.dims(), &conv.output_spatial_dimensions);
-    let sizes = pick(input.shape(), &conv.input_spatial_dimensions);
-    if !window.iter().zip(sizes).map(|(axis, size)| axis.positions(size)).eq(positions.clone()) {
-        return Err(Error::invalid(format!("padding {padding:?} does not give a {result}")));
-    }
     if input.is_empty() || kernel.is_empty() || result.element_count() == 0 {
         return Tensor::zeros(result.element(), result.dims());
     }
@@ -73,8 +67,8 @@ pub(crate) fn convolution(
     shape::transpose_back(convert(sums, result.element())?, &order)
 }
 
-fn window(conv: &Convolution, padding: &[(i64, i64)], kernel: &Tensor) -> Vec<WindowAxis> {
-    let axes = padding.iter().enumerate().map(|(axis, &(low, high))| WindowAxis {
+fn window(conv: &Convolution, kernel: &Tensor) -> Vec<WindowAxis> {
+    let axes = conv.padding.iter().enumerate().map(|(axis, &(low, high))| WindowAxis {
         size: kernel.shape()[conv.kernel_spatial_dimensions[axis]],
         stride: conv.window_strides[axis],
         dilation: conv.rhs_dilation[axis],

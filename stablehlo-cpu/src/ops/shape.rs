@@ -179,7 +179,7 @@ pub(crate) fn iota(element: ElementType, shape: &[usize], axis: usize) -> Result
 /// Reads the bits of `operand`, lowest first, as elements of another type.
 pub(crate) fn bitcast(operand: Tensor, element: ElementType, shape: &[usize]) -> Result<Tensor> {
     let (from, to) = (operand.element_type().bit_width(), element.bit_width());
-    if from == to && operand.element_type() != ElementType::C64 {
+    if from == to {
         return Ok(operand.reinterpret(element, shape));
     }
     if from % 8 == 0 && to % 8 == 0 {

@@ -22,18 +22,6 @@ impl WindowAxis {
     /// The axis that a window leaves alone.
     pub(crate) const UNIT: Self =
         Self { size: 1, stride: 1, dilation: 1, padding: Padding { low: 0, high: 0, interior: 0 } };
-
-    /// In how many places the window fits on an input of this size.
-    pub(crate) fn positions(self, input: usize) -> usize {
-        let (padded, span) = (self.padding.apply(input), self.span());
-        if padded == 0 || padded < span { 0 } else { (padded - span) / self.stride + 1 }
-    }
-
-    fn span(self) -> usize {
-        self.size
-            .checked_sub(1)
-            .map_or(0, |gaps| gaps.saturating_mul(self.dilation).saturating_add(1))
-    }
 }
 
 /// The strides, in a padded input, from one window to the next and within a window.

@@ -122,7 +122,7 @@ fn computing(site: &Site, result: TensorType) -> Result<Option<Action>> {
         Op::BatchNormTraining(op) => several(move |x| batch_norm(op.clone()).training(x)),
         Op::Cholesky(op) => simple(move |[a]| linalg::cholesky(a, op.lower)),
         Op::Convolution(op) => {
-            simple(move |x| convolution::convolution(x, &op, &op.padding, &result))
+            simple(move |x| convolution::convolution(x, &op, &result))
         }
         Op::Dot(_) => {
             let op = DotGeneral::default()

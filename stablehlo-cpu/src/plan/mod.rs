@@ -4,13 +4,12 @@ mod arrays;
 mod collectives;
 mod control;
 mod custom_calls;
-mod dynamic;
 mod reductions;
 mod region_body;
 mod routine;
 mod site;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use stablehlo_ir::{FunctionId, Module, Op, Operation, RegionId, Type, Value};
@@ -21,10 +20,8 @@ use self::site::Site;
 use crate::error::{Error, Result};
 use crate::evaluator::Options;
 
-/// How deeply calls and regions may nest, so that running them cannot overflow the stack.
-const MAX_DEPTH: usize = 256;
-
-/// The routine of `entry`. Functions that it never reaches are not looked at.
+/// The routine of `entry`, in a verified module: one with no recursion, and with calls and regions
+/// nested no deeper than the stack allows. Functions that it never reaches are not looked at.
 pub(crate) fn function(
     module: &Module,
     entry: FunctionId,
@@ -40,28 +37,17 @@ pub(crate) fn function(
 
 fn callees_first(module: &Module, entry: FunctionId) -> Result<Vec<FunctionId>> {
     let calls = |function: FunctionId| {
-        let operations = module.walk_region(module[function].body()).map(|id| &module[id]);
-        operations.flat_map(|call| call.op().callees().iter().map(move |name| (call, name)))
+        module.walk_region(module[function].body()).flat_map(|id| module[id].op().callees())
     };
-    let (mut order, mut finished) = (Vec::new(), HashMap::from([(entry, false)]));
+    let (mut order, mut seen) = (Vec::new(), HashSet::from([entry]));
     let mut stack = vec![(entry, calls(entry))];
     while let Some((function, remaining)) = stack.last_mut() {
-        let Some((call, name)) = remaining.next() else {
-            finished.insert(*function, true);
-            order.push(*function);
-            stack.pop();
-            continue;
-        };
-        let callee = module.function(name).map_err(|error| call.blame(error))?;
-        match finished.get(&callee) {
-            Some(true) => {}
-            Some(false) => {
-                let error = Error::unimplemented(format!("@{name} is recursive"));
-                return Err(error.in_op(|| source(call).describe()));
-            }
+        match remaining.next().map(|name| module.function(name)).transpose()? {
+            Some(callee) if seen.insert(callee) => stack.push((callee, calls(callee))),
+            Some(_) => {}
             None => {
-                finished.insert(callee, false);
-                stack.push((callee, calls(callee)));
+                order.push(*function);
+                stack.pop();
             }
         }
     }
@@ -83,7 +69,6 @@ struct Prepared {
     action: Action,
     /// Its operands, then the captures of each region.
     inputs: Vec<Value>,
-    depth: usize,
 }
 
 impl Planner<'_> {
@@ -102,8 +87,8 @@ impl Planner<'_> {
         // Going backwards, the first use of a value that is met is its last.
         let mut slots = Slots::default();
         let outputs = slots.read(region.results());
-        let (mut steps, mut deepest) = (Vec::with_capacity(prepared.len()), 0);
-        for (operation, Prepared { action, inputs, depth }) in prepared.into_iter().rev() {
+        let mut steps = Vec::with_capacity(prepared.len());
+        for (operation, Prepared { action, inputs }) in prepared.into_iter().rev() {
             let results = slots.write(operation.results());
             steps.push(Step {
                 action,
@@ -111,12 +96,11 @@ impl Planner<'_> {
                 operands: slots.read(&inputs),
                 source: source(operation),
             });
-            deepest = deepest.max(depth);
         }
         steps.reverse();
         let inputs = slots.write(&[region.params(), captures].concat());
         let (slot_count, capture_count) = (slots.count, captures.len());
-        Ok(Routine { slot_count, inputs, capture_count, steps, outputs, depth: deepest + 1 })
+        Ok(Routine { slot_count, inputs, capture_count, steps, outputs })
     }
 
     fn prepare(&self, operation: &Operation) -> Result<Prepared> {
@@ -129,16 +113,7 @@ impl Planner<'_> {
                 inputs.extend(captures);
             }
         }
-        let mut depth = regions.iter().map(|region| region.depth).max().unwrap_or(0);
-        for name in operation.op().callees() {
-            depth = depth.max(self.callee(name)?.depth);
-        }
-        if depth >= MAX_DEPTH {
-            return Err(Error::unimplemented(format!(
-                "calls and regions nest more than {MAX_DEPTH} deep"
-            )));
-        }
-        Ok(Prepared { action: action(&Site { planner: self, operation, regions })?, inputs, depth })
+        Ok(Prepared { action: action(&Site { planner: self, operation, regions })?, inputs })
     }
 }
 
@@ -154,7 +129,6 @@ fn action(site: &Site) -> Result<Action> {
         custom_calls::action,
         collectives::action,
         reductions::action,
-        dynamic::action,
         arrays::action,
     ];
     let action = families.iter().find_map(|family| family(site).transpose());

@@ -20,8 +20,6 @@ pub(crate) struct Routine {
     pub(super) capture_count: usize,
     pub(super) steps: Vec<Step>,
     pub(super) outputs: Vec<Use>,
-    /// The most routines that are on the stack while it runs, itself included.
-    pub(super) depth: usize,
 }
 
 pub(super) struct Step {

@@ -91,11 +91,7 @@ fn call_chain(depth: usize, last: &str) -> String {
 fn calls_cannot_overflow_the_stack() {
     let deepest = prepare(&call_chain(254, "leaf"), &Options::default()).unwrap();
     assert_eq!(deepest.run(Vec::new(), &LoneDevice).unwrap(), values(&[]));
-    assert_error(
-        &refusal(&call_chain(5000, "leaf")),
-        ErrorKind::Unimplemented,
-        &["nest more than"],
-    );
+    assert!(refusal(&call_chain(5000, "leaf")).to_string().contains("256 deep"));
     assert!(refusal(&call_chain(3, "f1")).to_string().contains("recurs"));
 }
 

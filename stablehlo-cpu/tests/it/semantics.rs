@@ -42,7 +42,6 @@ fn bitcasts_pack_narrow_elements_lowest_first() {
     let (nibbles, bytes) = ("[[1, 2], [-1, 0]] : 2x2xi4", "[33, 15] : 2xui8");
     assert_op("bitcast_convert", "", &[nibbles], &[bytes]);
     assert_op("bitcast_convert", "", &[bytes], &[nibbles]);
-    assert_op("bitcast_convert", "", &["(1.0, 2.0) : complex<f32>"], &["[1.0, 2.0] : 2xf32"]);
 }
 
 #[test]

@@ -101,7 +101,7 @@ pub struct PJRT_Buffer_IsDeleted_Args {
     pub struct_size: usize,
     pub extension_start: *mut PJRT_Extension_Base,
     pub buffer: *mut PJRT_Buffer,
-    pub is_deleted: bool, // out
+    pub is_deleted: PJRT_Bool, // out
 }
 
 #[repr(C)]
@@ -181,7 +181,7 @@ pub struct PJRT_Buffer_IsOnCpu_Args {
     pub struct_size: usize,
     pub extension_start: *mut PJRT_Extension_Base,
     pub buffer: *mut PJRT_Buffer,
-    pub is_on_cpu: bool, // out
+    pub is_on_cpu: PJRT_Bool, // out
 }
 
 #[repr(C)]

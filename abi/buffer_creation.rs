@@ -127,7 +127,7 @@ pub struct PJRT_Client_CreateViewOfDeviceBuffer_Args {
     pub stream: isize,
     pub buffer: *mut PJRT_Buffer, // out
     pub memory: *mut PJRT_Memory,
-    pub is_mutable: bool,
+    pub is_mutable: PJRT_Bool,
 }
 
 crate::versioned::declare! {

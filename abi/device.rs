@@ -97,7 +97,7 @@ pub struct PJRT_Device_IsAddressable_Args {
     pub struct_size: usize,
     pub extension_start: *mut PJRT_Extension_Base,
     pub device: *mut PJRT_Device,
-    pub is_addressable: bool, // out
+    pub is_addressable: PJRT_Bool, // out
 }
 
 #[repr(C)]
@@ -135,29 +135,29 @@ pub struct PJRT_Device_MemoryStats_Args {
     pub struct_size: usize,
     pub extension_start: *mut PJRT_Extension_Base,
     pub device: *mut PJRT_Device,
-    pub bytes_in_use: i64,                     // out
-    pub peak_bytes_in_use: i64,                // out
-    pub peak_bytes_in_use_is_set: bool,        // out
-    pub num_allocs: i64,                       // out
-    pub num_allocs_is_set: bool,               // out
-    pub largest_alloc_size: i64,               // out
-    pub largest_alloc_size_is_set: bool,       // out
-    pub bytes_limit: i64,                      // out
-    pub bytes_limit_is_set: bool,              // out
-    pub bytes_reserved: i64,                   // out
-    pub bytes_reserved_is_set: bool,           // out
-    pub peak_bytes_reserved: i64,              // out
-    pub peak_bytes_reserved_is_set: bool,      // out
-    pub bytes_reservable_limit: i64,           // out
-    pub bytes_reservable_limit_is_set: bool,   // out
-    pub largest_free_block_bytes: i64,         // out
-    pub largest_free_block_bytes_is_set: bool, // out
-    pub pool_bytes: i64,                       // out
-    pub pool_bytes_is_set: bool,               // out
-    pub peak_pool_bytes: i64,                  // out
-    pub peak_pool_bytes_is_set: bool,          // out
-    pub peak_allocated_bytes: i64,             // out
-    pub peak_allocated_bytes_is_set: bool,     // out
+    pub bytes_in_use: i64,                          // out
+    pub peak_bytes_in_use: i64,                     // out
+    pub peak_bytes_in_use_is_set: PJRT_Bool,        // out
+    pub num_allocs: i64,                            // out
+    pub num_allocs_is_set: PJRT_Bool,               // out
+    pub largest_alloc_size: i64,                    // out
+    pub largest_alloc_size_is_set: PJRT_Bool,       // out
+    pub bytes_limit: i64,                           // out
+    pub bytes_limit_is_set: PJRT_Bool,              // out
+    pub bytes_reserved: i64,                        // out
+    pub bytes_reserved_is_set: PJRT_Bool,           // out
+    pub peak_bytes_reserved: i64,                   // out
+    pub peak_bytes_reserved_is_set: PJRT_Bool,      // out
+    pub bytes_reservable_limit: i64,                // out
+    pub bytes_reservable_limit_is_set: PJRT_Bool,   // out
+    pub largest_free_block_bytes: i64,              // out
+    pub largest_free_block_bytes_is_set: PJRT_Bool, // out
+    pub pool_bytes: i64,                            // out
+    pub pool_bytes_is_set: PJRT_Bool,               // out
+    pub peak_pool_bytes: i64,                       // out
+    pub peak_pool_bytes_is_set: PJRT_Bool,          // out
+    pub peak_allocated_bytes: i64,                  // out
+    pub peak_allocated_bytes_is_set: PJRT_Bool,     // out
 }
 
 #[repr(C)]
@@ -178,7 +178,7 @@ pub struct PJRT_Device_PoisonExecution_Args {
     pub error_code: PJRT_Error_Code,
     pub error_message: *const c_char,
     pub error_message_size: usize,
-    pub poisoned: bool, // out
+    pub poisoned: PJRT_Bool, // out
     pub payload: *const PJRT_NamedValue,
     pub num_payload: usize,
 }

@@ -23,7 +23,7 @@ pub struct PJRT_Event_IsReady_Args {
     pub struct_size: usize,
     pub extension_start: *mut PJRT_Extension_Base,
     pub event: *mut PJRT_Event,
-    pub is_ready: bool, // out
+    pub is_ready: PJRT_Bool, // out
 }
 
 /// The slot returns a fresh copy of a ready event's error.

@@ -49,7 +49,7 @@ pub struct PJRT_ExecuteOptions {
     pub task_ids: *mut c_int,
     pub incarnation_ids: *mut i64,
     pub multi_slice_config: *mut PJRT_MultiSlice_Config,
-    pub use_major_to_minor_data_layout_for_callbacks: bool,
+    pub use_major_to_minor_data_layout_for_callbacks: PJRT_Bool,
     pub hlo_output_callbacks: *mut PJRT_HloOutputCallbackInfo,
     pub num_hlo_output_callbacks: usize,
     pub custom_options: *const PJRT_NamedValue,

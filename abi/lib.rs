@@ -12,6 +12,7 @@
 
 mod api;
 mod array;
+mod boolean;
 mod buffer;
 mod buffer_creation;
 mod client;
@@ -34,6 +35,7 @@ mod versioned;
 
 pub use api::*;
 pub use array::*;
+pub use boolean::*;
 pub use buffer::*;
 pub use buffer_creation::*;
 pub use client::*;

@@ -85,7 +85,7 @@ pub struct PJRT_LoadedExecutable_IsDeleted_Args {
     pub struct_size: usize,
     pub extension_start: *mut PJRT_Extension_Base,
     pub executable: *mut PJRT_LoadedExecutable,
-    pub is_deleted: bool, // out
+    pub is_deleted: PJRT_Bool, // out
 }
 
 #[repr(C)]

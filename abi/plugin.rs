@@ -37,7 +37,7 @@ pub union PJRT_NamedValue_Union {
     pub int64_value: i64,
     pub int64_array_value: *const i64,
     pub float_value: f32,
-    pub bool_value: bool,
+    pub bool_value: PJRT_Bool,
 }
 
 #[repr(C)]

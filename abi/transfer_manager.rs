@@ -27,7 +27,7 @@ pub struct PJRT_AsyncHostToDeviceTransferManager_TransferData_Args {
     pub data: *const c_void,
     pub offset: i64,
     pub transfer_size: i64,
-    pub is_last_transfer: bool,
+    pub is_last_transfer: PJRT_Bool,
     pub done_with_h2d_transfer: *mut PJRT_Event, // out
 }
 

@@ -4,7 +4,7 @@
 ///
 /// # Safety
 ///
-/// The type is `repr(C)`, starts with a `usize`, and is valid when all its bytes are zero.
+/// The type is `repr(C)`, starts with a `usize`, and is valid whatever its bytes are.
 pub unsafe trait Versioned: Copy {
     /// What this version puts in `struct_size`: the end of the last field, without padding.
     const STRUCT_SIZE: usize;

@@ -220,12 +220,18 @@ typedef uint32_t PJRT_NamedValue_Type;
 #define PJRT_NamedValue_Type_kFloat 3
 #define PJRT_NamedValue_Type_kBool 4
 
+// One byte, true unless it is zero.
+//
+// A Rust `bool` would not do: hosts leave any byte in a field that is only for output, and a
+// `bool` that is neither 0 nor 1 is undefined behaviour even if it is never read.
+typedef uint8_t PJRT_Bool;
+
 typedef union PJRT_NamedValue_Union {
   const char *string_value;
   int64_t int64_value;
   const int64_t *int64_array_value;
   float float_value;
-  bool bool_value;
+  PJRT_Bool bool_value;
 } PJRT_NamedValue_Union;
 
 // An option or attribute. `value_size` counts the bytes of a string or the items of a list, and is
@@ -264,7 +270,7 @@ typedef struct PJRT_Event_IsReady_Args {
   size_t struct_size;
   struct PJRT_Extension_Base *extension_start;
   struct PJRT_Event *event;
-  bool is_ready;
+  PJRT_Bool is_ready;
 } PJRT_Event_IsReady_Args;
 
 // An entry of a table. It returns null on success. Some plugins leave entries null.
@@ -707,7 +713,7 @@ typedef struct PJRT_Device_IsAddressable_Args {
   size_t struct_size;
   struct PJRT_Extension_Base *extension_start;
   struct PJRT_Device *device;
-  bool is_addressable;
+  PJRT_Bool is_addressable;
 } PJRT_Device_IsAddressable_Args;
 
 // An entry of a table. It returns null on success. Some plugins leave entries null.
@@ -751,27 +757,27 @@ typedef struct PJRT_Device_MemoryStats_Args {
   struct PJRT_Device *device;
   int64_t bytes_in_use;
   int64_t peak_bytes_in_use;
-  bool peak_bytes_in_use_is_set;
+  PJRT_Bool peak_bytes_in_use_is_set;
   int64_t num_allocs;
-  bool num_allocs_is_set;
+  PJRT_Bool num_allocs_is_set;
   int64_t largest_alloc_size;
-  bool largest_alloc_size_is_set;
+  PJRT_Bool largest_alloc_size_is_set;
   int64_t bytes_limit;
-  bool bytes_limit_is_set;
+  PJRT_Bool bytes_limit_is_set;
   int64_t bytes_reserved;
-  bool bytes_reserved_is_set;
+  PJRT_Bool bytes_reserved_is_set;
   int64_t peak_bytes_reserved;
-  bool peak_bytes_reserved_is_set;
+  PJRT_Bool peak_bytes_reserved_is_set;
   int64_t bytes_reservable_limit;
-  bool bytes_reservable_limit_is_set;
+  PJRT_Bool bytes_reservable_limit_is_set;
   int64_t largest_free_block_bytes;
-  bool largest_free_block_bytes_is_set;
+  PJRT_Bool largest_free_block_bytes_is_set;
   int64_t pool_bytes;
-  bool pool_bytes_is_set;
+  PJRT_Bool pool_bytes_is_set;
   int64_t peak_pool_bytes;
-  bool peak_pool_bytes_is_set;
+  PJRT_Bool peak_pool_bytes_is_set;
   int64_t peak_allocated_bytes;
-  bool peak_allocated_bytes_is_set;
+  PJRT_Bool peak_allocated_bytes_is_set;
 } PJRT_Device_MemoryStats_Args;
 
 // An entry of a table. It returns null on success. Some plugins leave entries null.
@@ -981,7 +987,7 @@ typedef struct PJRT_LoadedExecutable_IsDeleted_Args {
   size_t struct_size;
   struct PJRT_Extension_Base *extension_start;
   struct PJRT_LoadedExecutable *executable;
-  bool is_deleted;
+  PJRT_Bool is_deleted;
 } PJRT_LoadedExecutable_IsDeleted_Args;
 
 // An entry of a table. It returns null on success. Some plugins leave entries null.
@@ -1050,7 +1056,7 @@ typedef struct PJRT_ExecuteOptions {
   int *task_ids;
   int64_t *incarnation_ids;
   struct PJRT_MultiSlice_Config *multi_slice_config;
-  bool use_major_to_minor_data_layout_for_callbacks;
+  PJRT_Bool use_major_to_minor_data_layout_for_callbacks;
   struct PJRT_HloOutputCallbackInfo *hlo_output_callbacks;
   size_t num_hlo_output_callbacks;
   const struct PJRT_NamedValue *custom_options;
@@ -1212,7 +1218,7 @@ typedef struct PJRT_Buffer_IsDeleted_Args {
   size_t struct_size;
   struct PJRT_Extension_Base *extension_start;
   struct PJRT_Buffer *buffer;
-  bool is_deleted;
+  PJRT_Bool is_deleted;
 } PJRT_Buffer_IsDeleted_Args;
 
 // An entry of a table. It returns null on success. Some plugins leave entries null.
@@ -1247,7 +1253,7 @@ typedef struct PJRT_Buffer_IsOnCpu_Args {
   size_t struct_size;
   struct PJRT_Extension_Base *extension_start;
   struct PJRT_Buffer *buffer;
-  bool is_on_cpu;
+  PJRT_Bool is_on_cpu;
 } PJRT_Buffer_IsOnCpu_Args;
 
 // An entry of a table. It returns null on success. Some plugins leave entries null.
@@ -1496,7 +1502,7 @@ typedef struct PJRT_Client_CreateViewOfDeviceBuffer_Args {
   ptrdiff_t stream;
   struct PJRT_Buffer *buffer;
   struct PJRT_Memory *memory;
-  bool is_mutable;
+  PJRT_Bool is_mutable;
 } PJRT_Client_CreateViewOfDeviceBuffer_Args;
 
 // An entry of a table. It returns null on success. Some plugins leave entries null.
@@ -1605,7 +1611,7 @@ typedef struct PJRT_AsyncHostToDeviceTransferManager_TransferData_Args {
   const void *data;
   int64_t offset;
   int64_t transfer_size;
-  bool is_last_transfer;
+  PJRT_Bool is_last_transfer;
   struct PJRT_Event *done_with_h2d_transfer;
 } PJRT_AsyncHostToDeviceTransferManager_TransferData_Args;
 
@@ -1891,7 +1897,7 @@ typedef struct PJRT_Device_PoisonExecution_Args {
   PJRT_Error_Code error_code;
   const char *error_message;
   size_t error_message_size;
-  bool poisoned;
+  PJRT_Bool poisoned;
   const struct PJRT_NamedValue *payload;
   size_t num_payload;
 } PJRT_Device_PoisonExecution_Args;

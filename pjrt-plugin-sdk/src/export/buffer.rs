@@ -102,12 +102,12 @@ pub(super) fn is_deleted(
     buffer: &BufferHandle,
     args: &mut PJRT_Buffer_IsDeleted_Args,
 ) -> Result<()> {
-    args.is_deleted = buffer.state.is_deleted();
+    args.is_deleted = buffer.state.is_deleted().into();
     Ok(())
 }
 
 pub(super) fn is_on_cpu(buffer: &BufferHandle, args: &mut PJRT_Buffer_IsOnCpu_Args) -> Result<()> {
-    args.is_on_cpu = buffer.state.is_readable_in_place();
+    args.is_on_cpu = buffer.state.is_readable_in_place().into();
     Ok(())
 }
 

@@ -76,7 +76,7 @@ pub(super) fn is_addressable(
     device: &DeviceHandle,
     args: &mut PJRT_Device_IsAddressable_Args,
 ) -> Result<()> {
-    args.is_addressable = device.local.is_some();
+    args.is_addressable = device.local.is_some().into();
     Ok(())
 }
 
@@ -121,7 +121,7 @@ pub(super) fn memory_stats(
 ) -> Result<()> {
     let stats = device.local()?.memory_stats()?;
     let signed = |bytes: u64| i64::try_from(bytes).unwrap_or(i64::MAX);
-    let optional = |value: Option<u64>| (value.map_or(0, signed), value.is_some());
+    let optional = |value: Option<u64>| (value.map_or(0, signed), value.is_some().into());
     let (struct_size, extension_start) = (args.struct_size, args.extension_start);
     *args = PJRT_Device_MemoryStats_Args {
         struct_size,

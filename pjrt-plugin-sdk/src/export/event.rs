@@ -49,7 +49,7 @@ pub(super) unsafe fn set(event: &EventHandle, args: &mut PJRT_Event_Set_Args) ->
 }
 
 pub(super) fn is_ready(event: &EventHandle, args: &mut PJRT_Event_IsReady_Args) -> Result<()> {
-    args.is_ready = event.completion.is_ready();
+    args.is_ready = event.completion.is_ready().into();
     Ok(())
 }
 

@@ -90,7 +90,7 @@ pub(super) fn is_deleted(
     handle: &LoadedHandle,
     args: &mut PJRT_LoadedExecutable_IsDeleted_Args,
 ) -> Result<()> {
-    args.is_deleted = handle.loaded.is_deleted();
+    args.is_deleted = handle.loaded.is_deleted().into();
     Ok(())
 }
 

@@ -44,7 +44,7 @@ fn lend(name: &str, value: &Value) -> PJRT_NamedValue {
         }
         Value::Int(number) => (lent.r#type, payload.int64_value) = (Type::kInt64, *number),
         Value::Float(number) => (lent.r#type, payload.float_value) = (Type::kFloat, *number as f32),
-        Value::Bool(on) => (lent.r#type, payload.bool_value) = (Type::kBool, *on),
+        Value::Bool(on) => (lent.r#type, payload.bool_value) = (Type::kBool, (*on).into()),
     }
     lent
 }
@@ -67,9 +67,7 @@ pub(super) unsafe fn read(list: *const PJRT_NamedValue, count: usize) -> Result<
                     Value::IntList(raw::slice(payload.int64_array_value, size, &name)?.into())
                 }
                 Type::kFloat => Value::Float(payload.float_value.into()),
-                Type::kBool => {
-                    Value::Bool((&raw const payload.bool_value).cast::<u8>().read() != 0)
-                }
+                Type::kBool => Value::Bool(payload.bool_value.into()),
                 Type(other) => {
                     return Err(Error::invalid_argument(format_args!(
                         "{name} has the unknown type {other}"

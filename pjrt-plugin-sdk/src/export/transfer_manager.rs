@@ -71,7 +71,7 @@ pub(super) unsafe fn transfer_data(
     // SAFETY: the host's contract.
     let piece = unsafe { raw::bytes(args.data.cast(), range.len(), "data") }?;
     args.done_with_h2d_transfer =
-        event::to_host(upload.write(range.start, piece, args.is_last_transfer)?);
+        event::to_host(upload.write(range.start, piece, args.is_last_transfer.into())?);
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 pub(crate) use options::CompileOptions;
 pub use per_device::DeviceProgram;
-use stablehlo_ir::{Module, Signature, bytecode};
+use stablehlo_ir::{Module, Signature, Version, bytecode};
 
 use crate::error::require;
 use crate::{Error, NamedValues, Result, Topology, diagnostics, host_memory};
@@ -52,6 +52,13 @@ impl Program {
         let bytes = bytes.into();
         let signature = read_signature(&bytes)?;
         Self::assemble(bytes, signature, compile_options, OnceLock::new())
+    }
+
+    /// A program that a wrapper gives to another backend, such as a piece of a larger one.
+    pub fn from_module(module: Module) -> Result<Self> {
+        stablehlo_ir::verify(&module)?;
+        let bytes = bytecode::write(&module, Version::CURRENT)?.into();
+        Self::assemble(bytes, module.signature()?, &[], OnceLock::from(Ok(module)))
     }
 
     pub(crate) fn from_host(format: &str, code: &[u8], compile_options: &[u8]) -> Result<Self> {

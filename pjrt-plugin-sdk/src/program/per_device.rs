@@ -1,6 +1,6 @@
 //! A program after partitioning.
 
-use stablehlo_ir::{Module, PartitionOptions, Partitioned, Sharding};
+use stablehlo_ir::{Module, PartitionOptions, Partitioned, Sharding, Version, bytecode};
 
 use super::CompileOptions;
 use crate::Result;
@@ -13,6 +13,7 @@ pub struct DeviceProgram(Partitioned);
 impl DeviceProgram {
     pub(super) fn new(global: &Module, options: &CompileOptions) -> Result<Self> {
         let _span = tracing::debug_span!("partition").entered();
+        stablehlo_ir::check_supported(global)?;
         let options = PartitionOptions::new(options.replicas, options.partitions)
             .open_params(options.open_parameters.clone())
             .open_results(options.open_results.clone());
@@ -22,6 +23,11 @@ impl DeviceProgram {
     /// Plain, verified StableHLO at per-device shapes, with no sharding annotation.
     pub fn module(&self) -> &Module {
         self.0.module()
+    }
+
+    /// The module as a portable artifact of `version`, for a backend with its own MLIR compiler.
+    pub fn to_bytecode(&self, version: Version) -> Result<Vec<u8>> {
+        Ok(bytecode::write(self.module(), version)?)
     }
 
     /// How each parameter of the whole program is split.

@@ -6,10 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use stablehlo_ir::{BinaryOp, FunctionId, Module, Op, Operation, RegionId, Type, UnaryOp, Value};
 
-use crate::{Error, Result};
-
-/// Calls within calls. The analysis recurses on the host's stack.
-const MAX_DEPTH: usize = 500;
+use crate::Result;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Estimate {
@@ -20,8 +17,9 @@ pub(super) struct Estimate {
     pub(super) scratch_bytes: u128,
 }
 
+/// `module` is verified, which bounds how deeply this recurses.
 pub(super) fn estimate(module: &Module) -> Result<Estimate> {
-    Analysis { module, functions: HashMap::new() }.function(module.main()?, 0)
+    Analysis { module, functions: HashMap::new() }.function(module.main()?)
 }
 
 struct Analysis<'m> {
@@ -30,19 +28,16 @@ struct Analysis<'m> {
 }
 
 impl Analysis<'_> {
-    fn function(&mut self, id: FunctionId, depth: usize) -> Result<Estimate> {
+    fn function(&mut self, id: FunctionId) -> Result<Estimate> {
         if let Some(&known) = self.functions.get(&id) {
             return Ok(known);
         }
-        let estimate = self.region(self.module[id].body(), depth)?;
+        let estimate = self.region(self.module[id].body())?;
         self.functions.insert(id, estimate);
         Ok(estimate)
     }
 
-    fn region(&mut self, id: RegionId, depth: usize) -> Result<Estimate> {
-        if depth > MAX_DEPTH {
-            return Err(Error::unimplemented("the program nests too deeply to estimate its cost"));
-        }
+    fn region(&mut self, id: RegionId) -> Result<Estimate> {
         let module = self.module;
         let region = &module[id];
         let results: HashSet<Value> = region.results().iter().copied().collect();
@@ -59,7 +54,7 @@ impl Analysis<'_> {
                     live_bytes += byte_size(module.ty(value));
                 }
             }
-            let cost = self.operation(operation, depth + 1)?;
+            let cost = self.operation(operation)?;
             total.flops += cost.flops;
             total.transcendentals += cost.transcendentals;
             total.bytes_accessed += cost.bytes_accessed;
@@ -71,16 +66,16 @@ impl Analysis<'_> {
         Ok(total)
     }
 
-    fn operation(&mut self, operation: &Operation, depth: usize) -> Result<Estimate> {
+    fn operation(&mut self, operation: &Operation) -> Result<Estimate> {
         let module = self.module;
         let mut bodies = Vec::new();
         for &region in operation.regions() {
-            bodies.push(self.region(region, depth)?);
+            bodies.push(self.region(region)?);
         }
         let op = operation.op();
         match op {
             Op::Call(_) | Op::Composite(_) => {
-                return self.function(module.function(&op.callees()[0])?, depth);
+                return self.function(module.function(&op.callees()[0])?);
             }
             Op::While => return Ok(combine(&bodies, |a, b| a + b)),
             Op::If | Op::Case => return Ok(combine(&bodies, f64::max)),

@@ -4,7 +4,7 @@
 //! module attributes how the parameters and results are split.
 
 use bytes::Bytes;
-use stablehlo_ir::{Attribute, Literal, Module, Op, Type};
+use stablehlo_ir::{Attribute, Literal, Module, Op, Type, Version, bytecode};
 
 use super::compiled::Compiled;
 use super::interface::{Interface, Port};
@@ -19,10 +19,13 @@ impl Compiled {
         // A host reads the version that it wrote.
         let write = |mut module: Module| {
             state_shardings(&mut module, &self.interface);
-            stablehlo_ir::Result::<_>::Ok(module.to_string().into_bytes())
+            match bytecode::version(received) {
+                Some(version) => bytecode::write(&module, version.min(Version::CURRENT)),
+                None => Ok(module.to_string().into_bytes()),
+            }
         };
         let real = self.program_on_device().and_then(|module| write(module.clone()).ok());
-        Ok(real.map_or_else(|| write(outline(&self.name, &self.interface)?), Ok)?.into())
+        Ok(real.map_or_else(|| outline(&self.name, &self.interface).and_then(write), Ok)?.into())
     }
 }
 

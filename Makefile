@@ -1,0 +1,30 @@
+# Each target installs what it needs: Rust code in target/, Python environments in .envs/.
+# `make help` lists them.
+
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+
+BUILD := $(abspath $(or $(CARGO_TARGET_DIR),target))/release
+PLUGIN := $(BUILD)/libpjrt_reference_cpu.so
+HARNESS := $(BUILD)/pjrt-conformance
+
+# The JAX of `make demo` and `make test`: the newest that runs on Python 3.11.
+JAX := 0.10.2
+JAX_VERSIONS := 0.4.38 0.6.2 0.8.3 0.10.2 0.12.1
+PYTEST := -m pytest -q
+
+include make/environments.mk $(filter-out make/environments.mk,$(sort $(wildcard make/*.mk)))
+
+.PHONY: help build demo test
+
+help:
+	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 22
+
+build: ## Build the plugins and the harness
+	cargo build --release --locked --lib --bins --examples
+
+demo: build env-jax-$(JAX) ## Run real JAX on the reference plugin
+	env -u JAX_PLATFORMS PJRT_NAMES_AND_LIBRARY_PATHS=cpu_plugin:$(PLUGIN) \
+		.envs/jax-$(JAX)/bin/python conformance/jax_checks.py --devices 4
+
+test: test-rust test-abi test-jax test-harness ## Run the tests that need no data and one JAX

@@ -1,0 +1,34 @@
+# The ABI, the SDK and the reference plugin.
+
+.PHONY: test-rust test-abi test-jax test-jax-versions test-multi-process test-data header
+
+# bindgen reads XLA's own header with the libclang from PyPI.
+ABI_TEST = LIBCLANG_PATH=$(TOOL_PACKAGES)/clang/native \
+	PJRT_UPSTREAM_INCLUDE=$(TOOL_PACKAGES)/xla_plugins cargo test --locked -p pjrt-abi --all-features
+
+test-rust: build ## Test every crate
+	cargo test --locked
+
+test-abi: env-tools ## Compare abi/ with XLA's header and with include/
+	$(ABI_TEST)
+
+header: env-tools ## Generate include/ from abi/
+	PJRT_UPDATE_HEADER=1 $(ABI_TEST) --test header
+
+test-jax: build env-jax-$(JAX) ## Test the plugins through real JAX
+	.envs/jax-$(JAX)/bin/python $(PYTEST) tests/sdk tests/semantics
+
+test-jax-versions: build $(JAX_VERSIONS:%=env-jax-%) env-jax-0.4.26 ## Test one build on each JAX
+	for version in $(filter-out $(JAX),$(JAX_VERSIONS)); do \
+		.envs/jax-$$version/bin/python $(PYTEST) tests/sdk/test_demo.py tests/sdk/test_errors.py || exit; \
+	done
+	.envs/jax-0.4.26/bin/python $(PYTEST) tests/too_old
+
+test-multi-process: build ## Test jobs of several processes, over MPI
+	@scripts/python-env mpi jax==$(JAX) jaxlib==$(JAX) pytest mpich
+	scripts/offline .envs/mpi/bin/python $(PYTEST) tests/multi_process
+
+test-data: env-tools ## Run the tests that read the folder PJRT_TEST_DATA
+	@test -d "$(PJRT_TEST_DATA)" || { echo "set PJRT_TEST_DATA to the folder of test data"; exit 1; }
+	cargo test --locked --tests -- --ignored
+	$(ABI_TEST) -- --ignored

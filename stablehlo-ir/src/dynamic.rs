@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::ElementType::{I32, I64};
 use crate::verify::require;
-use crate::{Builder, Module, Op, Operation, Result, Value, op};
+use crate::{Builder, Literal, Module, Op, Operation, Result, Value, op};
 
 /// Only tensors up to this size are tracked as possible shapes.
 const LONGEST_SHAPE: usize = 256;
@@ -33,14 +34,20 @@ pub(crate) fn resolve_dynamic_ops(module: &mut Module) -> Result<bool> {
     let mut shapes = Shapes::default();
     module.rewrite(|b, id| {
         let operation = b.module()[id].clone();
-        if let (Some(sizes), &[result]) =
-            (shapes.fold(b.module(), &operation), &operation.results[..])
-        {
-            shapes.0.insert(result, sizes);
+        if operation.op.has_shape_operands() {
+            return shapes.resolve(b, operation);
         }
-        if operation.op.has_shape_operands() { shapes.resolve(b, operation) } else { Ok(None) }
+        let Some(sizes) = shapes.fold(b.module(), &operation) else { return Ok(None) };
+        // No backend has MLIR's `index` type, which shapes are often written in.
+        let replacement = match &operation.op {
+            Op::Constant(op::Constant { value }) if value.is_index() => {
+                Some(b.constant(Literal::from_slice(value.ty().dims(), &sizes)?))
+            }
+            _ => None,
+        };
+        shapes.0.insert(replacement.unwrap_or(operation.results[0]), sizes);
+        Ok(replacement.map(|value| vec![value]))
     })?;
-    module.remove_dead_code();
     Ok(true)
 }
 
@@ -62,7 +69,6 @@ impl Shapes {
             }
             Op::Reshape => first(),
             Op::Convert => {
-                use crate::ElementType::{I32, I64};
                 match module.ty(operation.results[0]).as_tensor()?.element() {
                     I32 => Some(first()?.into_iter().map(|size| (size as i32).into()).collect()),
                     I64 => first(),

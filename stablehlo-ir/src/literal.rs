@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{ElementKind, ElementType, Error, Result, TensorType};
+use crate::{ElementKind, ElementType, Error, Result, ShapedType, TensorType, Type};
 
 /// A constant tensor, in row-major order and the memory convention of [`ElementType`].
 ///
@@ -89,6 +89,15 @@ impl Literal {
     /// The type of the tensor.
     pub fn ty(&self) -> &TensorType {
         &self.ty
+    }
+
+    /// The type of the tensor in a program, where its elements may be `index`.
+    pub(crate) fn written_type(&self) -> Type {
+        if !self.is_index {
+            return (&self.ty).into();
+        }
+        let dims = Some(self.ty.dims().iter().copied().map(Some).collect());
+        Type::OtherTensor(Arc::new(ShapedType { dims, element: Type::Index, bounds: Vec::new() }))
     }
 
     /// Whether there are elements and they are all equal.

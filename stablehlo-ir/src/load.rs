@@ -40,8 +40,7 @@ pub fn load(bytes: &[u8]) -> Result<Module> {
 /// - CHLO ops become StableHLO ops.
 /// - `dynamic_broadcast_in_dim`, `dynamic_conv`, `dynamic_gather`, `dynamic_iota`, `dynamic_pad`,
 ///   `dynamic_reshape` and `real_dynamic_slice` become their static forms, where the result type
-///   is static and the shape operands are constant or implied by it. A module that has such ops
-///   also loses its [dead code](Module::remove_dead_code).
+///   is static and the shape operands are constant or implied by it.
 pub fn legalize(module: &mut Module) -> Result<()> {
     verify(module)?;
     for pass in [expand_chlo, resolve_dynamic_ops] {

@@ -22,10 +22,11 @@ pub(super) fn cosh(z: Term) -> Term {
     half_exp(z.abs()) + 0.5 / z.abs().exp()
 }
 
-/// `exp(x) / 2`, also where `exp(x)` overflows.
+/// `exp(x) / 2`, also where `exp(x)` overflows. In `f32` it is rounded as XLA rounds it, which
+/// StableHLO's test data expects.
 fn half_exp(x: Term) -> Term {
     let root = (0.5 * x).exp();
-    (0.5 * x.exp()).unless(x.exp().is_infinite(), 0.5 * root * root)
+    x.by_precision((x - LN_2).exp(), (0.5 * x.exp()).unless(x.exp().is_infinite(), 0.5 * root * root))
 }
 
 /// Whether 1 is negligible beside the square of `x`.

@@ -48,9 +48,15 @@ pub(super) fn dot_general(site: &Site, dot: &op::DotGeneral) -> Result<()> {
         contracted == rhs_contracted,
         "the contracting dimensions have the sizes {contracted:?} and {rhs_contracted:?}"
     );
-    expect_length("precision_config", &dot.precision_config, 2)?;
+    precision_config(&dot.precision_config)?;
     dot_algorithm(dot)?;
     site.expect_shape([batch, lhs_free, rhs_free].concat())
+}
+
+/// XLA fills a short list with the default.
+fn precision_config(precisions: &[Precision]) -> Result<()> {
+    require!(precisions.len() <= 2, "precision_config has more entries than there are operands");
+    Ok(())
 }
 
 fn dot_algorithm(dot: &op::DotGeneral) -> Result<()> {
@@ -67,7 +73,7 @@ fn dot_algorithm(dot: &op::DotGeneral) -> Result<()> {
         "the counts of the algorithm must be positive"
     );
     require!(
-        !has_algorithm || dot.precision_config == [Precision::Default; 2],
+        !has_algorithm || dot.precision_config.iter().all(|&precision| precision == Precision::Default),
         "precision_config must be DEFAULT when there is an algorithm"
     );
     Ok(())
@@ -135,7 +141,7 @@ pub(super) fn convolution_shape(site: &Site, conv: &op::Convolution) -> Result<V
         expect_permutation(name, &[&lettered[..], spatial].concat(), rank)?;
     }
     expect_length("window_reversal", &conv.window_reversal, rank - 2)?;
-    expect_length("precision_config", &conv.precision_config, 2)?;
+    precision_config(&conv.precision_config)?;
     convolution_groups(lhs, rhs, conv)?;
 
     let window = Window {

@@ -3,3 +3,5 @@
 mod data;
 mod published_bytecode;
 mod text_corpus;
+mod text;
+mod verifier;

@@ -28,7 +28,7 @@ impl Parser<'_> {
                 draft.set("index", self.within("[]", Self::integer::<i32>)?);
             }
             "stablehlo.slice" => self.slice(draft)?,
-            "chlo.scan" => self.scan(draft)?,
+            "chlo.scan" => return self.scan(draft),
             "chlo.top_k" => self.within("()", |p| p.operands_and_clauses(draft))?,
             name if !is_known(name) => return Err(unknown_op(name)),
             name if name.starts_with("sdy.") => self.sdy_op(draft)?,
@@ -125,7 +125,7 @@ impl Parser<'_> {
         let Attribute::Literal(value) = self.attribute()? else {
             return Err(self.error_at(start, "expected `dense<...> : type`"));
         };
-        draft.results.push(value.ty().into());
+        draft.results.push(value.written_type());
         draft.set("value", value);
         Ok(())
     }
@@ -252,13 +252,17 @@ impl Parser<'_> {
         let inputs = self.list("()", Self::operand)?;
         self.expect_word("inits")?;
         let inits = self.list("()", Self::operand)?;
-        let counts = Literal::vector(&[inputs.len() as i32, inits.len() as i32]);
-        draft.set("operandSegmentSizes", Attribute::DenseArray(counts));
+        let carries = inits.len() as i32;
         draft.operands = [inputs, inits].concat();
         self.expect_key("dimension")?;
         draft.set("dimension", self.integer::<i64>()?);
         self.keyword_dictionary(&mut draft.attributes)?;
         draft.regions.push(self.region(None)?);
+        self.signature(draft)?;
+        let totals = [("operandSegmentSizes", draft.operands.len()), ("resultSegmentSizes", draft.results.len())];
+        for (name, total) in totals {
+            draft.set(name, Attribute::DenseArray(Literal::vector(&[total as i32 - carries, carries])));
+        }
         Ok(())
     }
 }

@@ -83,12 +83,7 @@ impl Display for Literal {
         } else {
             write_nested(f, self)?;
         }
-        if self.is_index() {
-            let dims: String = ty.dims().iter().map(|dim| format!("{dim}x")).collect();
-            write!(f, "> : tensor<{dims}index>")
-        } else {
-            write!(f, "> : {ty}")
-        }
+        write!(f, "> : {}", self.written_type())
     }
 }
 

@@ -71,7 +71,7 @@ impl Printer<'_, '_> {
             _ if !operation.regions.is_empty() => return None,
             Op::Constant(constant) => {
                 let is_plain =
-                    ty.results == [constant.value.ty().into()] && !constant.value.is_index();
+                    ty.results == [constant.value.written_type()];
                 (is_plain.then(|| name.to_owned())?, &["value"])
             }
             Op::Call(call) => (format!("{name} {}({operands})", symbol(&call.callee)), &["callee"]),

@@ -68,13 +68,11 @@ impl Shapes {
                 Some(vec![*operand.dims().get(op.dimension)? as i64])
             }
             Op::Reshape => first(),
-            Op::Convert => {
-                match module.ty(operation.results[0]).as_tensor()?.element() {
-                    I32 => Some(first()?.into_iter().map(|size| (size as i32).into()).collect()),
-                    I64 => first(),
-                    _ => None,
-                }
-            }
+            Op::Convert => match module.ty(operation.results[0]).as_tensor()?.element() {
+                I32 => Some(first()?.into_iter().map(|size| (size as i32).into()).collect()),
+                I64 => first(),
+                _ => None,
+            },
             Op::Concatenate(op) if op.dimension == 0 => {
                 let parts =
                     operation.operands.iter().map(|part| self.0.get(part).map(Vec::as_slice));

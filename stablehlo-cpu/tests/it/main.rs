@@ -1,6 +1,7 @@
 //! Tests of the evaluator through its public API.
 
 mod checks;
+mod chlo;
 mod collectives;
 mod corpus;
 mod devices;

@@ -26,7 +26,10 @@ pub(super) fn cosh(z: Term) -> Term {
 /// StableHLO's test data expects.
 fn half_exp(x: Term) -> Term {
     let root = (0.5 * x).exp();
-    x.by_precision((x - LN_2).exp(), (0.5 * x.exp()).unless(x.exp().is_infinite(), 0.5 * root * root))
+    x.by_precision(
+        (x - LN_2).exp(),
+        (0.5 * x.exp()).unless(x.exp().is_infinite(), 0.5 * root * root),
+    )
 }
 
 /// Whether 1 is negligible beside the square of `x`.

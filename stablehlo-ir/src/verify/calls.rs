@@ -26,10 +26,12 @@ pub(super) fn call(site: &Site) -> Result<()> {
 pub(super) fn composite(site: &Site, composite: &op::Composite) -> Result<()> {
     let name = &composite.name;
     let is_word = |part: &str| {
-        part.starts_with(|c: char| c.is_ascii_alphabetic()) && part.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
+        !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
     };
     require!(
-        name.contains('.') && name.split('.').all(is_word),
+        name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.contains('.')
+            && name.split('.').all(is_word),
         "the name {name:?} must be like \"namespace.op\""
     );
     call(site)

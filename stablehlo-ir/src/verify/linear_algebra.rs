@@ -73,7 +73,8 @@ fn dot_algorithm(dot: &op::DotGeneral) -> Result<()> {
         "the counts of the algorithm must be positive"
     );
     require!(
-        !has_algorithm || dot.precision_config.iter().all(|&precision| precision == Precision::Default),
+        !has_algorithm
+            || dot.precision_config.iter().all(|&precision| precision == Precision::Default),
         "precision_config must be DEFAULT when there is an algorithm"
     );
     Ok(())

@@ -2,6 +2,6 @@
 
 mod data;
 mod published_bytecode;
-mod text_corpus;
 mod text;
+mod text_corpus;
 mod verifier;

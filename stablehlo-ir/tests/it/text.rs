@@ -9,7 +9,8 @@ fn parse(source: &str) -> Module {
 }
 
 fn constant(written: &str) -> stablehlo_ir::Result<Literal> {
-    let module = text::parse(&format!("func.func @main() {{ stablehlo.constant {written} return }}"))?;
+    let module =
+        text::parse(&format!("func.func @main() {{ stablehlo.constant {written} return }}"))?;
     let Op::Constant(constant) = module[module.walk().next().unwrap()].op() else { unreachable!() };
     Ok(constant.value.clone())
 }
@@ -64,8 +65,14 @@ fn ops_know_their_source_or_else_their_line() {
         module.walk().map(|id| module[id].location().to_string()).collect()
     };
     let module = parse(EVERY_FORM);
-    assert_eq!(locations(&module)[4..7], ["<text>:16:5", "model.py:12:4 (jit(f)/add)", "model.py:12:4 (a)"]);
-    assert_eq!(locations(&parse(&text::print_with_locations(&module)))[..7], locations(&module)[..7]);
+    assert_eq!(
+        locations(&module)[4..7],
+        ["<text>:16:5", "model.py:12:4 (jit(f)/add)", "model.py:12:4 (a)"]
+    );
+    assert_eq!(
+        locations(&parse(&text::print_with_locations(&module)))[..7],
+        locations(&module)[..7]
+    );
 }
 
 #[test]
@@ -129,12 +136,27 @@ fn syntax_errors_say_where_and_what() {
         text::parse(&format!("func.func @main(%x: tensor<2xf32>) {{\n{op}\nreturn }}")).unwrap_err()
     };
     for (op, expected) in [
-        ("%0 = stablehlo.abs %y : tensor<2xf32>", "stablehlo.abs at <text>:2:20: %y is not defined before this use"),
-        ("%x = stablehlo.abs %x : tensor<2xf32>", "stablehlo.abs at <text>:2:1: %x is defined twice"),
-        ("%0 = stablehlo.abs %x#1 : tensor<2xf32>", "stablehlo.abs at <text>:2:20: %x has no result #1"),
+        (
+            "%0 = stablehlo.abs %y : tensor<2xf32>",
+            "stablehlo.abs at <text>:2:20: %y is not defined before this use",
+        ),
+        (
+            "%x = stablehlo.abs %x : tensor<2xf32>",
+            "stablehlo.abs at <text>:2:1: %x is defined twice",
+        ),
+        (
+            "%0 = stablehlo.abs %x#1 : tensor<2xf32>",
+            "stablehlo.abs at <text>:2:20: %x has no result #1",
+        ),
         ("%0 = stablehlo.abs %x", "stablehlo.abs at <text>:3:1: expected `:`, found `return`"),
-        ("%0 = stablehlo.abz %x : tensor<2xf32>", "stablehlo.abz at <text>:2:1: there is no such op"),
-        ("%0:2 = stablehlo.abs %x : tensor<2xf32>", "stablehlo.abs at <text>:2:1: it has 1 results, but 2 are named"),
+        (
+            "%0 = stablehlo.abz %x : tensor<2xf32>",
+            "stablehlo.abz at <text>:2:1: there is no such op",
+        ),
+        (
+            "%0:2 = stablehlo.abs %x : tensor<2xf32>",
+            "stablehlo.abs at <text>:2:1: it has 1 results, but 2 are named",
+        ),
         (
             "%0 = stablehlo.abs %x : tensor<3xf32>",
             "stablehlo.abs at <text>:2:1: the operands are written as (tensor<3xf32>), but are (tensor<2xf32>)",
@@ -152,7 +174,12 @@ fn syntax_errors_say_where_and_what() {
         assert_eq!(error(op).kind(), ErrorKind::Invalid);
     }
     assert_eq!(error("%0 = arith.constant 1 : i32").kind(), ErrorKind::Unsupported);
-    assert!(text::parse("// nothing").unwrap_err().message().starts_with("expected a module or a function"));
+    assert!(
+        text::parse("// nothing")
+            .unwrap_err()
+            .message()
+            .starts_with("expected a module or a function")
+    );
 }
 
 #[test]
@@ -164,7 +191,10 @@ fn nesting_and_aliases_are_bounded() {
         (format!("!t = {}", "tuple<".repeat(100_000)), "nested more than"),
         (format!("#l = loc({}", "callsite(".repeat(100_000)), "nested more than"),
         (format!("func.func @f() {{ {}", "\"a.b\"() ({".repeat(100_000)), "nested more than"),
-        (format!("func.func @f() {{ {}", "stablehlo.while() cond {".repeat(100_000)), "nested more than"),
+        (
+            format!("func.func @f() {{ {}", "stablehlo.while() cond {".repeat(100_000)),
+            "nested more than",
+        ),
         (format!("!t0 = f32\n{chain}"), "nested more than"),
         (format!("#a0 = 1\n{doubling}"), "times longer"),
     ] {
@@ -190,7 +220,8 @@ fn mutated_text_is_refused_or_survives_printing() {
     let (mut random, mut loaded) = (Random(7), 0);
     for round in 0..1500 {
         let source = if round % 2 == 0 { EVERY_FORM } else { &printed };
-        let mut tokens: Vec<_> = source.split_inclusive(|c: char| !c.is_ascii_alphabetic()).collect();
+        let mut tokens: Vec<_> =
+            source.split_inclusive(|c: char| !c.is_ascii_alphabetic()).collect();
         let (target, other) = (random.below(tokens.len()), random.below(tokens.len()));
         match random.below(6) {
             0 => tokens.truncate(target),

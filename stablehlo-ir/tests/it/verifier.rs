@@ -5,7 +5,11 @@ use stablehlo_ir::{Error, ErrorKind, Module, Op, check_supported, load, text, ve
 /// `2xf32, i1` as types.
 fn types(list: &str) -> Vec<String> {
     let full = |ty: &str| {
-        if ty.starts_with('!') || ty.starts_with("tuple") { ty.to_owned() } else { format!("tensor<{ty}>") }
+        if ty.starts_with('!') || ty.starts_with("tuple") {
+            ty.to_owned()
+        } else {
+            format!("tensor<{ty}>")
+        }
     };
     list.split(',').map(str::trim).filter(|ty| !ty.is_empty()).map(full).collect()
 }
@@ -22,14 +26,18 @@ fn region(signature: &str) -> String {
     let (params, results) = signature.trim_end().trim_end_matches(')').split_once("=>").unwrap();
     let (params, results) = (values("p", &types(params)).1, types(results));
     let (names, results) = (values("r", &results).0, results.join(", "));
-    format!("{{ ^bb0({params}): {names} = \"test.make\"() : () -> ({results}) stablehlo.return {names} : {results} }}")
+    format!(
+        "{{ ^bb0({params}): {names} = \"test.make\"() : () -> ({results}) stablehlo.return {names} : {results} }}"
+    )
 }
 
 #[test]
 fn each_broken_constraint_is_named_with_its_op_and_line() {
     let cases = include_str!("programs/invalid.txt").lines();
     for case in cases.filter(|line| !line.is_empty() && !line.starts_with("//")) {
-        let [op, signature, cause] = case.split(" | ").collect::<Vec<_>>()[..] else { panic!("{case}") };
+        let [op, signature, cause] = case.split(" | ").collect::<Vec<_>>()[..] else {
+            panic!("{case}")
+        };
         let mut parts = op.split(" (");
         let head = parts.next().unwrap();
         let (name, attributes) = head.split_once(' ').unwrap_or((head, ""));
@@ -56,9 +64,15 @@ fn refusal(source: &str) -> Error {
 #[test]
 fn calls_and_returns_must_match_their_functions() {
     for (source, cause) in [
-        ("func.func @main() -> tensor<f32> { return }", "the results of @main must be (tensor<f32>), but are ()"),
+        (
+            "func.func @main() -> tensor<f32> { return }",
+            "the results of @main must be (tensor<f32>), but are ()",
+        ),
         ("func.func @main() { call @f() : () -> () return }", "the module has no function @f"),
-        ("func.func @main() { call @f() : () -> () return } func.func private @f()", "@f has no body"),
+        (
+            "func.func @main() { call @f() : () -> () return } func.func private @f()",
+            "@f has no body",
+        ),
         (
             "func.func @main() { call @f() : () -> () return } func.func @f(%x: tensor<f32>) { return }",
             "the arguments of @f must be (tensor<f32>), but are ()",
@@ -71,9 +85,12 @@ fn calls_and_returns_must_match_their_functions() {
     ] {
         assert_eq!(refusal(source).message(), cause);
     }
-    let chain: String =
-        (0..10_000).map(|n| format!("func.func @f{n}() {{ call @f{}() : () -> () return }}", n + 1)).collect();
-    assert!(refusal(&(chain + "func.func @f10000() { return }")).message().contains("nested more than"));
+    let chain: String = (0..10_000)
+        .map(|n| format!("func.func @f{n}() {{ call @f{}() : () -> () return }}", n + 1))
+        .collect();
+    assert!(
+        refusal(&(chain + "func.func @f10000() { return }")).message().contains("nested more than")
+    );
 }
 
 #[test]
@@ -109,7 +126,9 @@ fn a_manual_computation_sees_only_its_shards() {
                }}"#
         )
     };
-    assert!(refusal(&program("tensor<4xf32>", "%part")).message().contains("must be (tensor<2xf32>)"));
+    assert!(
+        refusal(&program("tensor<4xf32>", "%part")).message().contains("must be (tensor<2xf32>)")
+    );
     assert!(refusal(&program("tensor<2xf32>", "%x")).message().contains("not visible"));
 }
 
@@ -118,7 +137,11 @@ fn unsupported_features_are_refused_by_name() {
     for (params, op, cause) in [
         ("%x: tensor<?xf32>", "", "dynamic shapes"),
         ("%x: tensor<2x!quant.uniform<u8:f32, 0.5:3>>", "", "quantized types"),
-        ("%x: !stablehlo.token", r#""stablehlo.outfeed"(%x) : (!stablehlo.token) -> !stablehlo.token"#, "outfeed"),
+        (
+            "%x: !stablehlo.token",
+            r#""stablehlo.outfeed"(%x) : (!stablehlo.token) -> !stablehlo.token"#,
+            "outfeed",
+        ),
         (
             "%x: tensor<1xi64>",
             "stablehlo.dynamic_iota %x, dim = 0 : (tensor<1xi64>) -> tensor<?xi32>",
@@ -151,7 +174,10 @@ fn constant_shape_operands_become_attributes() {
     let module: Module = load(program(3).as_bytes()).unwrap();
     check_supported(&module).unwrap();
     let ops: Vec<_> = module.walk().map(|id| module[id].op()).collect();
-    assert!(matches!(ops[..], [.., Op::Slice(slice), Op::Constant(_), Op::Reshape] if slice.limit_indices == [3]), "{ops:?}");
+    assert!(
+        matches!(ops[..], [.., Op::Slice(slice), Op::Constant(_), Op::Reshape] if slice.limit_indices == [3]),
+        "{ops:?}"
+    );
     assert!(refusal(&program(4)).message().contains("must be (tensor<3xf32>)"));
 }
 
@@ -160,11 +186,22 @@ fn ill_typed_chlo_is_invalid() {
     for (op, cause) in [
         ("chlo.erf %i : tensor<2xi32> -> tensor<2xi32>", "it is not defined for i32"),
         ("chlo.erf %x : tensor<3xf32> -> tensor<3xf64>", "the results must be (tensor<3xf32>)"),
-        ("chlo.broadcast_add %x, %i : (tensor<3xf32>, tensor<2xi32>) -> tensor<3xf32>", "cannot be broadcast"),
-        ("chlo.top_k(%x, k = 4) : tensor<3xf32> -> (tensor<4xf32>, tensor<4xi32>)", "does not have 4 elements"),
+        (
+            "chlo.broadcast_add %x, %i : (tensor<3xf32>, tensor<2xi32>) -> tensor<3xf32>",
+            "cannot be broadcast",
+        ),
+        (
+            "chlo.top_k(%x, k = 4) : tensor<3xf32> -> (tensor<4xf32>, tensor<4xi32>)",
+            "does not have 4 elements",
+        ),
     ] {
-        let error = refusal(&format!("func.func @main(%x: tensor<3xf32>, %i: tensor<2xi32>) {{ {op} return }}"));
+        let error = refusal(&format!(
+            "func.func @main(%x: tensor<3xf32>, %i: tensor<2xi32>) {{ {op} return }}"
+        ));
         assert_eq!(error.kind(), ErrorKind::Invalid, "{error}");
-        assert!(error.message().contains(cause) && error.op().is_some_and(|name| op.starts_with(name)), "{error}");
+        assert!(
+            error.message().contains(cause) && error.op().is_some_and(|name| op.starts_with(name)),
+            "{error}"
+        );
     }
 }

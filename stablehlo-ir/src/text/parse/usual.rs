@@ -259,9 +259,15 @@ impl Parser<'_> {
         self.keyword_dictionary(&mut draft.attributes)?;
         draft.regions.push(self.region(None)?);
         self.signature(draft)?;
-        let totals = [("operandSegmentSizes", draft.operands.len()), ("resultSegmentSizes", draft.results.len())];
+        let totals = [
+            ("operandSegmentSizes", draft.operands.len()),
+            ("resultSegmentSizes", draft.results.len()),
+        ];
         for (name, total) in totals {
-            draft.set(name, Attribute::DenseArray(Literal::vector(&[total as i32 - carries, carries])));
+            draft.set(
+                name,
+                Attribute::DenseArray(Literal::vector(&[total as i32 - carries, carries])),
+            );
         }
         Ok(())
     }

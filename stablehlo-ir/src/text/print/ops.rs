@@ -70,8 +70,7 @@ impl Printer<'_, '_> {
             Op::Reduce(reduce) => (self.applied_reduce(operation, reduce)?, &["dimensions"]),
             _ if !operation.regions.is_empty() => return None,
             Op::Constant(constant) => {
-                let is_plain =
-                    ty.results == [constant.value.written_type()];
+                let is_plain = ty.results == [constant.value.written_type()];
                 (is_plain.then(|| name.to_owned())?, &["value"])
             }
             Op::Call(call) => (format!("{name} {}({operands})", symbol(&call.callee)), &["callee"]),

@@ -1,0 +1,78 @@
+"""What a vendor says about a plugin, and the two entry points that follow from it."""
+
+import importlib.metadata
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import jax_callbacks, jax_compilation, jax_linalg, jax_registration
+
+OptionValue = str | int | float | bool | list[int]
+
+
+class UnlockWarning(RuntimeWarning):
+    """A feature stays off because this version of JAX lacks a private name that it needs."""
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A PJRT plugin, as the hosts are to see it.
+
+    Attributes:
+        name: The plugin's `Client::PLATFORM`, and the name of both entry points.
+        library: The shared library; by default, the one that the build hook put in the wheel.
+        options: Create options for the client.
+        priority: JAX's default backend is the one with the highest; its CPU backend has 0. Below
+            0, the plugin also keeps quiet unless it is asked for, even if it cannot start.
+        eigh_custom_call: Whether the plugin runs the `Eigh` custom call. If so `eigh` and `svd`
+            run on the device, and otherwise on the host.
+    """
+
+    name: str
+    library: Path = Path(__file__).parent.with_name("pjrt_plugin.so")
+    options: Mapping[str, OptionValue] = field(default_factory=dict)
+    priority: int = 400
+    eigh_custom_call: bool = False
+
+    def register_with_jax(self) -> None:
+        """The `initialize` function of a `jax_plugins` entry point."""
+        jax_registration.register(self.name, self.library, self._create_options(), self.priority)
+        unlocks: dict[str, Callable[[str], None]] = {
+            "donation": jax_compilation.unlock_donation,
+            "the persistent compilation cache": jax_compilation.unlock_persistent_cache,
+            "host callbacks": jax_callbacks.unlock_callbacks,
+            "jax.debug": jax_callbacks.unlock_debugging,
+            "checkify": jax_callbacks.unlock_checkify,
+            **jax_linalg.unlocks(self.eigh_custom_call),
+        }
+        failures = []
+        for feature, unlock in unlocks.items():
+            try:
+                unlock(self.name)
+            except Exception as error:  # A private name may change in any way.
+                failures.append(f"{self.name}: cannot unlock {feature} in this JAX: {error!r}")
+        # Only now, since a filter may turn a warning into an exception.
+        for failure in failures:
+            warnings.warn(failure, UnlockWarning, stacklevel=2)
+
+    def for_torch_xla(self) -> object:
+        """The target of a `torch_xla.plugins` entry point: gives a `DevicePlugin`."""
+        from .torch_xla_device import SdkDevicePlugin
+
+        return SdkDevicePlugin(self.name, self.library, self.options)
+
+    def _create_options(self) -> dict[str, OptionValue]:
+        mpi = None if "PJRT_SDK_MPI_LIBRARY" in os.environ else _installed_mpi_library()
+        return {**({"mpi_library": str(mpi)} if mpi else {}), **self.options}
+
+
+def _installed_mpi_library() -> Path | None:
+    """The library of PyPI's `mpich`, which lies outside the loader's search path."""
+    try:
+        files = importlib.metadata.files("mpich") or []
+    except importlib.metadata.PackageNotFoundError:
+        return None
+    found = (Path(file.locate()).resolve() for file in files if file.name == "libmpi_abi.so.1")
+    return next(found, None)

@@ -34,10 +34,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path, help="a checkout of jax-ml/jax")
     parser.add_argument("--plugin", type=Path, help="without it, only the baseline is measured")
+    parser.add_argument("--installed", action="store_true", help="test a wheel, not --plugin")
     parser.add_argument("--platform", default="refcpu", help="the name to register the plugin as")
     parser.add_argument("--results", type=Path, default=Path("target/jax-suite"), help="log folder")
     parser.add_argument("--files", nargs="+", default=FILES, help="names without `_test.py`")
     parser.add_argument("--cases", type=int, default=10, help="JAX_NUM_GENERATED_CASES")
+    parser.add_argument("--required-rate", type=float, default=REQUIRED_RATE, help="for each file")
     parser.add_argument("--timeout", type=float, default=300, help="seconds for one test")
     parser.add_argument("--rerun", choices=["failures", "all"], help="forget the plugin's outcomes")
     parser.add_argument("--no-baseline", action="store_true", help="use the baseline as it stands")
@@ -72,14 +74,23 @@ def run_file(test_file: Path, log: Path, environment: dict[str, str], timeout: f
         results.append(log, results.Outcome(running[0].test, status, last_words))
 
 
-def report(name: str, score: results.Score) -> bool:
+def report(name: str, score: results.Score, required_rate: float) -> bool:
     """Prints a file's score, and says whether it is good enough."""
     print(f"{name}: {score.passed}/{score.counted} ({score.rate:.2%}), {score.excluded} excluded")
     for failure in score.failures:
         last_line = failure.detail.strip().rpartition("\n")[2]
         print(f"  {failure.status} {failure.test}: {last_line[:160]}")
     crashed = any(failure.status == "crash" for failure in score.failures)
-    return score.rate >= REQUIRED_RATE and not crashed
+    return score.rate >= required_rate and not crashed
+
+
+def plugin_environment(arguments: argparse.Namespace) -> dict[str, str]:
+    """What makes JAX use the plugin. A wheel unlocks enough to be tested as the CPU is."""
+    platforms = {"JAX_PLATFORMS": f"{arguments.platform},cpu"}
+    if arguments.installed:
+        return platforms | {"JAX_SUITE_AS_CPU": "1"}
+    library = f"{arguments.platform}:{arguments.plugin.resolve()}"
+    return platforms | {"PJRT_NAMES_AND_LIBRARY_PATHS": library}
 
 
 def main() -> int:
@@ -96,17 +107,14 @@ def main() -> int:
         baseline = folder / f"{name}.baseline.jsonl"
         if not arguments.no_baseline:
             run_file(test_file, baseline, common | BASELINE_ENVIRONMENT, arguments.timeout)
-        if arguments.plugin is None:
+        if arguments.plugin is None and not arguments.installed:
             continue
         log = folder / f"{name}.{arguments.platform}.jsonl"
         if arguments.rerun:
             forget(log, keep={"pass"} if arguments.rerun == "failures" else set())
-        plugin = {
-            "PJRT_NAMES_AND_LIBRARY_PATHS": f"{arguments.platform}:{arguments.plugin.resolve()}",
-            "JAX_PLATFORMS": f"{arguments.platform},cpu",
-        }
-        run_file(test_file, log, common | plugin, arguments.timeout)
-        good &= report(name, results.score(results.load(baseline), results.load(log), exclusions))
+        run_file(test_file, log, common | plugin_environment(arguments), arguments.timeout)
+        score = results.score(results.load(baseline), results.load(log), exclusions)
+        good &= report(name, score, arguments.required_rate)
     return 0 if good else 1
 
 

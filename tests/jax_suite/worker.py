@@ -2,6 +2,7 @@
 
 import faulthandler
 import importlib
+import os
 import sys
 import time
 import unittest
@@ -33,9 +34,20 @@ def run_test(name: str, test: unittest.TestCase) -> results.Outcome:
     return results.Outcome(name, "pass" if result.wasSuccessful() else "fail", "", seconds)
 
 
+def open_cpu_gates(test_file: Path) -> None:
+    """Makes tests that ask for the platform's name run on the plugin as they do on `cpu`."""
+    test_util = vars(importlib.import_module("jax._src.test_util"))
+    test_util["_get_device_tags"] = lambda: {"cpu"}
+    # That file passes the name to `jit(backend=...)`, where `cpu` would bypass the plugin.
+    if test_file.stem != "api_test":
+        test_util["device_under_test"] = lambda: "cpu"
+
+
 def main(test_file: Path, log: Path, timeout: float) -> None:
     # Only the tests folder: the checkout's root would shadow the installed `jax`.
     sys.path.append(str(test_file.parent))
+    if "JAX_SUITE_AS_CPU" in os.environ:
+        open_cpu_gates(test_file)
     module = importlib.import_module(test_file.stem)
     importlib.import_module("absl.flags").FLAGS.mark_as_parsed()
     # A plugin that cannot start should stop the run, not fail each test.

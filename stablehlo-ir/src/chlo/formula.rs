@@ -15,7 +15,7 @@ enum Node {
     Input(Value),
     /// The bits of every element.
     Splat(u64),
-    Apply(Op, Vec<usize>),
+    Apply(Box<Op>, Vec<usize>),
 }
 
 /// The terms of one formula. They all have one shape.
@@ -116,7 +116,7 @@ impl<'f> Term<'f> {
                 }
                 Node::Apply(op, operands) => {
                     let operands: Vec<_> = operands.iter().map(|operand| values[operand]).collect();
-                    b.typed(op.clone(), &operands, ty)
+                    b.typed(Op::clone(op), &operands, ty)
                 }
             };
             values.insert(index, value);
@@ -126,7 +126,7 @@ impl<'f> Term<'f> {
 
     fn apply(self, op: Op, others: &[Self], element: ElementType) -> Self {
         let operands = std::iter::once(&self).chain(others).map(|term| term.index).collect();
-        self.formula.term(Node::Apply(op, operands), element)
+        self.formula.term(Node::Apply(Box::new(op), operands), element)
     }
 
     fn binary(self, op: BinaryOp, other: impl Operand<'f>) -> Self {

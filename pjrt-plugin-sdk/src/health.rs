@@ -42,8 +42,9 @@ impl Health {
         self.0.loss.get().cloned().map_or(Ok(()), Err)
     }
 
-    /// Makes `work` fail if the device is lost before it ends.
-    pub(crate) fn watch(&self, work: &Completion) {
+    /// Makes `work` fail if the device is lost before it ends. The SDK does this for every event
+    /// that it is given; a wrapper does it for the events of another backend that it waits for.
+    pub fn watch(&self, work: &Completion) {
         if work.is_ready() {
             return;
         }

@@ -65,6 +65,13 @@ impl<B, E> Launch<B, E> {
         )
     }
 
+    /// Sets the [`dependencies`](Self::dependencies) of a [`new`](Self::new) launch.
+    #[must_use]
+    pub fn after(mut self, dependencies: Vec<Arc<E>>) -> Self {
+        self.dependencies = dependencies;
+        self
+    }
+
     /// The same launch for the backend inside a wrapper, whose buffers are `T`. It
     /// [takes](Self::take_arguments) the arguments; keep the result as for [`new`](Self::new).
     pub fn map_arguments<T>(

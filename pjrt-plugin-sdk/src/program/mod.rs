@@ -31,7 +31,7 @@ pub struct Program(Arc<Inner>);
 struct Inner {
     bytes: Bytes,
     signature: Signature,
-    options: CompileOptions,
+    options: Arc<CompileOptions>,
     module: OnceLock<Result<Module>>,
     per_device: OnceLock<Result<DeviceProgram>>,
 }
@@ -51,14 +51,21 @@ impl Program {
     pub fn new(bytes: impl Into<Bytes>, compile_options: &[u8]) -> Result<Self> {
         let bytes = bytes.into();
         let signature = read_signature(&bytes)?;
-        Self::assemble(bytes, signature, compile_options, OnceLock::new())
+        Self::assemble(bytes, signature, compile_options)
     }
 
-    /// A program that a wrapper gives to another backend, such as a piece of a larger one.
-    pub fn from_module(module: Module) -> Result<Self> {
+    /// A part of the [per-device](Self::per_device) program, for a wrapper to give to another
+    /// backend. All three views show `module`, the bytes as a portable artifact of `version`. The
+    /// device counts and the user's options are this program's.
+    pub fn piece(&self, module: Module, version: Version) -> Result<Self> {
         stablehlo_ir::verify(&module)?;
-        let bytes = bytecode::write(&module, Version::CURRENT)?.into();
-        Self::assemble(bytes, module.signature()?, &[], OnceLock::from(Ok(module)))
+        Ok(Self(Arc::new(Inner {
+            bytes: bytecode::write(&module, version)?.into(),
+            signature: module.signature()?,
+            options: self.0.options.clone(),
+            per_device: Ok(DeviceProgram::unsharded(module.clone())?).into(),
+            module: Ok(module).into(),
+        })))
     }
 
     pub(crate) fn from_host(format: &str, code: &[u8], compile_options: &[u8]) -> Result<Self> {
@@ -81,24 +88,15 @@ impl Program {
     }
 
     pub(crate) fn with_options(&self, compile_options: &[u8]) -> Result<Self> {
-        Self::assemble(
-            self.bytes().clone(),
-            self.signature().clone(),
-            compile_options,
-            OnceLock::new(),
-        )
+        Self::assemble(self.bytes().clone(), self.signature().clone(), compile_options)
     }
 
-    fn assemble(
-        bytes: Bytes,
-        signature: Signature,
-        compile_options: &[u8],
-        module: OnceLock<Result<Module>>,
-    ) -> Result<Self> {
+    fn assemble(bytes: Bytes, signature: Signature, compile_options: &[u8]) -> Result<Self> {
         let declared =
             (signature.replica_count().unwrap_or(1), signature.partition_count().unwrap_or(1));
-        let options = CompileOptions::parse(compile_options, declared)?;
-        Ok(Self(Arc::new(Inner { bytes, signature, options, module, per_device: OnceLock::new() })))
+        let options = CompileOptions::parse(compile_options, declared)?.into();
+        let (module, per_device) = Default::default();
+        Ok(Self(Arc::new(Inner { bytes, signature, options, module, per_device })))
     }
 
     /// The name of the module, such as `jit_train_step`.

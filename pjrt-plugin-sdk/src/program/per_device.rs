@@ -1,6 +1,6 @@
 //! A program after partitioning.
 
-use stablehlo_ir::{Module, PartitionOptions, Partitioned, Sharding, Version, bytecode};
+use stablehlo_ir::{Module, PartitionOptions, Sharding, Version, bytecode};
 
 use super::CompileOptions;
 use crate::Result;
@@ -8,7 +8,11 @@ use crate::Result;
 /// What each device runs. It is the same on all of them; they differ in `partition_id`,
 /// `replica_id` and their arguments.
 #[derive(Debug)]
-pub struct DeviceProgram(Partitioned);
+pub struct DeviceProgram {
+    module: Module,
+    parameter_shardings: Vec<Sharding>,
+    result_shardings: Vec<Sharding>,
+}
 
 impl DeviceProgram {
     pub(super) fn new(global: &Module, options: &CompileOptions) -> Result<Self> {
@@ -17,12 +21,27 @@ impl DeviceProgram {
         let options = PartitionOptions::new(options.replicas, options.partitions)
             .open_params(options.open_parameters.clone())
             .open_results(options.open_results.clone());
-        Ok(Self(stablehlo_ir::partition(global, &options)?))
+        let partitioned = stablehlo_ir::partition(global, &options)?;
+        Ok(Self {
+            parameter_shardings: partitioned.param_shardings().into(),
+            result_shardings: partitioned.result_shardings().into(),
+            module: partitioned.into_module(),
+        })
+    }
+
+    /// A module that is the program of one device already.
+    pub(super) fn unsharded(module: Module) -> Result<Self> {
+        let main = &module[module[module.main()?].body()];
+        Ok(Self {
+            parameter_shardings: vec![Sharding::Replicated; main.params().len()],
+            result_shardings: vec![Sharding::Replicated; main.results().len()],
+            module,
+        })
     }
 
     /// Plain, verified StableHLO at per-device shapes, with no sharding annotation.
     pub fn module(&self) -> &Module {
-        self.0.module()
+        &self.module
     }
 
     /// The module as a portable artifact of `version`, for a backend with its own MLIR compiler.
@@ -32,11 +51,11 @@ impl DeviceProgram {
 
     /// How each parameter of the whole program is split.
     pub fn parameter_shardings(&self) -> &[Sharding] {
-        self.0.param_shardings()
+        &self.parameter_shardings
     }
 
     /// How each result of the whole program is split.
     pub fn result_shardings(&self) -> &[Sharding] {
-        self.0.result_shardings()
+        &self.result_shardings
     }
 }

@@ -1,7 +1,7 @@
 .PHONY: lint
 
 # Tests need no annotations, so mypy reads only these.
-PYTHON_SOURCES := conformance/jax_checks.py
+PYTHON_SOURCES += conformance/jax_checks.py
 
 lint: env-tools env-jax-$(JAX) ## Check formatting, lints and types
 	cargo fmt --all --check

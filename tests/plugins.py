@@ -11,6 +11,7 @@ BUILD = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
 REFERENCE = Path(os.environ.get("REFCPU_LIBRARY", BUILD / "libpjrt_reference_cpu.so"))
 SYNCHRONOUS = BUILD / "examples" / "libsynchronous.so"
 STREAM_ORDERED = BUILD / "examples" / "libstream_ordered.so"
+TAMPERING = BUILD / "examples" / "libtampering.so"
 
 # Only a hang should reach it.
 TIMEOUT_SECONDS = 300

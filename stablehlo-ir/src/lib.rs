@@ -1,4 +1,38 @@
 //! Reads, checks, transforms and writes StableHLO programs without MLIR.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Get a checked program from bytecode or text | [`load`] |
+//! | Look at it | [`Module`], [`Op`], [`Signature`], and `Display` for text |
+//! | Make or change one | [`Builder`], [`Module::rewrite`], [`verify`] |
+//! | Turn a sharded program into a per-device one | [`partition`] |
+//! | Hand it to an MLIR compiler | [`bytecode::write`] |
+//!
+//! A backend walks the entry point and matches on each op:
+//!
+//! ```
+//! use stablehlo_ir::{BinaryOp, Error, Op};
+//!
+//! let module = stablehlo_ir::load(
+//!     b"func.func @main(%x: tensor<2x3xf32>) -> tensor<3x2xf32> {
+//!         %0 = stablehlo.add %x, %x : tensor<2x3xf32>
+//!         %1 = stablehlo.transpose %0, dims = [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
+//!         return %1 : tensor<3x2xf32>
+//!       }",
+//! )?;
+//! let body = &module[module[module.main()?].body()];
+//! let mut assembly = Vec::new();
+//! for operation in body.ops().iter().map(|&id| &module[id]) {
+//!     let length = module.tensor_type(operation.results()[0])?.element_count();
+//!     assembly.push(match operation.op() {
+//!         Op::Binary(BinaryOp::Add) => format!("vadd {length}"),
+//!         Op::Transpose(transpose) => format!("shuffle {:?}", transpose.permutation),
+//!         _ => return Err(operation.blame(Error::unsupported("this chip cannot run it"))),
+//!     });
+//! }
+//! assert_eq!(assembly, ["vadd 6", "shuffle [1, 0]"]);
+//! # Ok::<(), Error>(())
+//! ```
 
 #![forbid(unsafe_code)]
 

@@ -18,7 +18,7 @@ mod rules;
 
 use self::plain::Copier;
 use crate::sharding::coordinate::partition_count;
-use crate::{Error, Module, Result, Sharding};
+use crate::{Error, Module, Result, Sharding, verify};
 
 /// How many devices run a program, and what the partitioner may decide.
 #[derive(Clone, Debug)]
@@ -80,12 +80,32 @@ impl Partitioned {
     }
 }
 
-/// Partitions a verified module.
+/// Makes the per-device program of a module.
 ///
 /// The result is ordinary StableHLO: it has no Shardy op, no sharding annotation and no groups by
 /// mesh axes. Source locations are kept, and equal inputs give equal outputs. With one partition
 /// the annotations are merely removed. Each op that forces an operand to be gathered is logged
 /// through `tracing`, at debug level.
+///
+/// ```
+/// use stablehlo_ir::{PartitionOptions, load, partition};
+///
+/// let module = load(br#"
+///     func.func @main(%x: tensor<8x3xf32> {mhlo.sharding = "{devices=[4,1]<=[4]}"}) -> tensor<3xf32> {
+///       %zero = stablehlo.constant dense<0.0> : tensor<f32>
+///       %sum = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0]
+///           : (tensor<8x3xf32>, tensor<f32>) -> tensor<3xf32>
+///       return %sum : tensor<3xf32>
+///     }"#)?;
+/// let partitioned = partition(&module, &PartitionOptions::new(1, 4))?;
+///
+/// // Each device sums its two rows, and then they add up their sums.
+/// let program = partitioned.module();
+/// assert_eq!(program.signature()?.params()[0].ty().to_string(), "tensor<2x3xf32>");
+/// assert!(program.walk().any(|id| program[id].op().name() == "stablehlo.all_reduce"));
+/// assert_eq!(partitioned.result_shardings()[0].to_string(), "{replicated}");
+/// # Ok::<(), stablehlo_ir::Error>(())
+/// ```
 pub fn partition(module: &Module, options: &PartitionOptions) -> Result<Partitioned> {
     partition_count([options.replicas, options.partitions])?;
     let main = &module[module.main()?];
@@ -102,7 +122,8 @@ pub fn partition(module: &Module, options: &PartitionOptions) -> Result<Partitio
         let body = copier.function_body(&mut output, main)?;
         (body, replicated(module[main.body()].params().len()), replicated(main.result_types.len()))
     } else {
-        let mut plan = plan::build(module, main, options)?;
+        verify(module)?;
+let mut plan = plan::build(module, main, options)?;
         propagate::run(&mut plan);
         let (params, results) = (plan.shardings(&plan.params)?, plan.shardings(&plan.results)?);
         (lower::run(plan, options.replicas, &mut output)?, params, results)

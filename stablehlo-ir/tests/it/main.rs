@@ -1,7 +1,12 @@
 //! Tests of the crate through its public interface.
 
+mod bytecode;
 mod data;
+mod editing;
+mod partition;
 mod published_bytecode;
+mod random;
+mod shardings;
 mod text;
 mod text_corpus;
 mod verifier;

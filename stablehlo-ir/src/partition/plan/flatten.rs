@@ -11,11 +11,10 @@ use crate::partition::plain::{self, Copier, call_target};
 use crate::partition::rules::is_elementwise_call;
 use crate::sdy::TensorSharding;
 use crate::{
-    Attributes, Builder, Error, Function, MAX_NESTING, Module, Op, OpId, Operation, RegionId,
+    Attributes, Builder, Error, Function, Module, Op, OpId, Operation, RegionId,
     Result, Sharding, Type, Value,
 };
 
-const MAX_DEPTH: usize = 2 * MAX_NESTING;
 const MAX_OPS: usize = 1 << 21;
 
 pub fn build(source: &Module, main: &Function, options: &PartitionOptions) -> Result<Plan> {
@@ -27,7 +26,6 @@ pub fn build(source: &Module, main: &Function, options: &PartitionOptions) -> Re
         steps: HashMap::new(),
         frozen: HashSet::new(),
         feeds_manual: manual::values_annotated_manual(source)?,
-        depth: 0,
         visited: 0,
     };
     let mut module = Module::new();
@@ -38,12 +36,10 @@ pub fn build(source: &Module, main: &Function, options: &PartitionOptions) -> Re
 
     let params = flattener.ports(b, &arguments, &main.param_attributes, &options.open_params)?;
     let returned = flattener.inline(b, main.body(), &arguments, scope)?;
-    let returned: Vec<_> = returned
-        .iter()
-        .map(|&value| flattener.identity(b, Role::Constraint, value, scope))
-        .collect();
-    let results = flattener.ports(b, &returned, &main.result_attributes, &options.open_results)?;
-    b.finish(returned);
+    let shown: Vec<_> = returned.iter().map(|&value| flattener.identity(b, Role::Constraint, value, scope)).collect();
+    let results = flattener.ports(b, &shown, &main.result_attributes, &options.open_results)?;
+    returned.iter().zip(&results).for_each(|(&value, port)| flattener.allow_partial(b, value, &port.layout));
+    b.finish(shown);
 
     let Flattener { mut annotations, slots, steps, .. } = flattener;
     let mesh_axes = annotations.declared_axes();
@@ -60,7 +56,6 @@ pub(super) struct Flattener<'s> {
     pub frozen: HashSet<Value>,
     /// Values of the source that are known by their uses to belong to one.
     pub feeds_manual: HashSet<Value>,
-    depth: usize,
     visited: usize,
 }
 
@@ -112,13 +107,9 @@ impl Flattener<'_> {
         scope: &Rc<Scope>,
     ) -> Result<Vec<Value>> {
         let source = self.source;
-        self.depth += 1;
         self.visited += source[region].ops().len();
-        if self.depth > MAX_DEPTH || self.visited > MAX_OPS {
-            return Err(Error::unsupported(format!(
-                "to be partitioned, a program must not be recursive, nest calls and regions more than {MAX_DEPTH} deep, \
-                 or have more than {MAX_OPS} ops once its calls are inlined"
-            )));
+        if self.visited > MAX_OPS {
+            return Err(Error::unsupported(format!("with its calls inlined, the program has more than {MAX_OPS} ops to partition")));
         }
         self.copier.bind(b.module(), source[region].params(), arguments)?;
         for operation in source[region].ops().iter().map(|&id| &source[id]) {
@@ -127,7 +118,6 @@ impl Flattener<'_> {
                 .and_then(|results| self.copier.bind(b.module(), operation.results(), &results))
                 .map_err(|error| operation.blame(error))?;
         }
-        self.depth -= 1;
         b.set_location(source[region].return_location().clone());
         self.copier.lookup(source[region].results())
     }
@@ -211,9 +201,6 @@ impl Flattener<'_> {
         scope: &Rc<Scope>,
     ) -> Result<Vec<Value>> {
         let callee = &self.source[self.source.function(callee)?];
-        if callee.is_declaration {
-            return Err(Error::unsupported(format!("function @{} has no body", callee.name())));
-        }
         self.constrain_ports(b, &mut values, &callee.param_attributes, scope)?;
         let mut results = self.inline(b, callee.body(), &values, scope)?;
         self.constrain_ports(b, &mut results, &callee.result_attributes, scope)?;
@@ -331,7 +318,7 @@ impl Flattener<'_> {
         {
             let length = axes.dividing(dim, size).len();
             *is_open &= length == dim.len();
-            dim.truncate(length);
+            slot.forbidden.extend(dim.drain(length..));
         }
         if !axes.are_independent(slot.layout.axes().chain(scope.manual.iter().copied()).collect()) {
             return Err(Error::invalid(
@@ -343,6 +330,15 @@ impl Flattener<'_> {
         Ok(())
     }
 
+    /// Lets the op that makes a value leave it unreduced, because a use wants it so.
+    fn allow_partial(&mut self, b: &Builder, value: Value, wanted: &Layout) {
+        if let Some(own) = self.slots.get_mut(&value).filter(|own| own.layout.axes().next().is_none())
+            && b.module().producer(value).is_some_and(|producer| !matches!(producer.op(), Op::Opaque(_)))
+        {
+            (own.layout.partial, own.layout.combiner) = (wanted.partial.clone(), wanted.combiner);
+        }
+    }
+
     pub fn constrain(
         &mut self,
         b: &mut Builder,
@@ -351,16 +347,7 @@ impl Flattener<'_> {
         scope: &Rc<Scope>,
     ) -> Result<Value> {
         let Stated::Slot(slot) = stated else { return Ok(value) };
-        // The op that makes the value may then leave it unreduced.
-        if let Some(own) =
-            self.slots.get_mut(&value).filter(|own| own.layout.axes().next().is_none())
-            && b.module()
-                .producer(value)
-                .is_some_and(|producer| !matches!(producer.op(), Op::Opaque(_)))
-        {
-            (own.layout.partial, own.layout.combiner) =
-                (slot.layout.partial.clone(), slot.layout.combiner);
-        }
+        self.allow_partial(b, value, &slot.layout);
         let result = self.identity(b, Role::Constraint, value, scope);
         self.set_slot(b, result, slot, scope).map(|()| result)
     }

@@ -123,7 +123,7 @@ pub fn partition(module: &Module, options: &PartitionOptions) -> Result<Partitio
         (body, replicated(module[main.body()].params().len()), replicated(main.result_types.len()))
     } else {
         verify(module)?;
-let mut plan = plan::build(module, main, options)?;
+        let mut plan = plan::build(module, main, options)?;
         propagate::run(&mut plan);
         let (params, results) = (plan.shardings(&plan.params)?, plan.shardings(&plan.results)?);
         (lower::run(plan, options.replicas, &mut output)?, params, results)

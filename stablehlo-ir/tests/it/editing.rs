@@ -38,7 +38,9 @@ fn inline_twice(module: &mut Module, refuses: impl Fn(&Op) -> bool) -> Result<()
         let operation = b.module()[id].clone();
         match operation.op() {
             op if refuses(op) => Err(Error::unsupported("no")),
-            Op::Call(call) if call.callee == "twice" => b.inline(body, operation.operands()).map(Some),
+            Op::Call(call) if call.callee == "twice" => {
+                b.inline(body, operation.operands()).map(Some)
+            }
             _ => Ok(None),
         }
     })
@@ -50,7 +52,10 @@ fn replacements_reach_captures_and_dead_code_goes_but_effects_stay() {
     inline_twice(&mut module, |_| false).unwrap();
     module.remove_dead_code();
     verify(&module).unwrap();
-    assert_eq!(names(&module), ["constant", "add", "call", "while", "compare", "subtract", "custom_call"]);
+    assert_eq!(
+        names(&module),
+        ["constant", "add", "call", "while", "compare", "subtract", "custom_call"]
+    );
     let ops: Vec<_> = module.walk().map(|id| &module[id]).collect();
     assert_eq!(module.captures(ops[3].regions()[1]), ops[1].results());
 }
@@ -76,7 +81,10 @@ fn the_builder_refuses_what_it_cannot_type() {
             (b.op(Op::Select, &[x]), "must be 3, but is 1"),
             (b.op(Op::Reshape, &[x]), "cannot be inferred"),
         ] {
-            assert!(outcome.as_ref().is_err_and(|error| error.message().contains(expected)), "{outcome:?}");
+            assert!(
+                outcome.as_ref().is_err_and(|error| error.message().contains(expected)),
+                "{outcome:?}"
+            );
         }
         Ok(vec![x])
     });
@@ -86,8 +94,20 @@ fn the_builder_refuses_what_it_cannot_type() {
 #[test]
 fn a_difference_is_found_wherever_it_is() {
     let (module, source) = (load(LOOP).unwrap(), str::from_utf8(LOOP).unwrap());
-    for (old, new) in [("dense<9>", "dense<8>"), ("%i, %step", "%step, %i"), ("%i, %step", "%i, %unused"), ("private @log", "@log"), ("LT", "LE")] {
-        assert!(module.difference(&load(source.replace(old, new).as_bytes()).unwrap()).is_some(), "{new}");
+    for (old, new) in [
+        ("dense<9>", "dense<8>"),
+        ("%i, %step", "%step, %i"),
+        ("%i, %step", "%i, %unused"),
+        ("private @log", "@log"),
+        ("LT", "LE"),
+    ] {
+        assert!(
+            module.difference(&load(source.replace(old, new).as_bytes()).unwrap()).is_some(),
+            "{new}"
+        );
     }
-    assert_eq!(module.difference(&load(source.replace("model.py", "other.py").as_bytes()).unwrap()), None);
+    assert_eq!(
+        module.difference(&load(source.replace("model.py", "other.py").as_bytes()).unwrap()),
+        None
+    );
 }

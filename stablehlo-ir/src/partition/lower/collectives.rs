@@ -10,11 +10,14 @@ use crate::{
     BinaryOp, Builder, ElementType, Literal, Module, Op, RegionId, Result, TensorType, Value,
 };
 
+type Groups = Vec<Vec<usize>>;
+
 pub struct Collectives {
     pub axes: Axes,
     replicas: usize,
     last_channel: i64,
-    groups: HashMap<(Vec<Axis>, Vec<Axis>), Vec<Vec<usize>>>,
+    /// By the axes within a group, and those that it agrees on.
+    groups: HashMap<(Vec<Axis>, Vec<Axis>), Groups>,
     /// For each open region, the positions along axes that have been computed in it.
     positions: Vec<HashMap<Vec<Axis>, Value>>,
 }
@@ -45,7 +48,7 @@ impl Collectives {
         self.last_channel
     }
 
-    fn partition_groups(&mut self, along: &[Axis], others: &[Axis]) -> Result<&Vec<Vec<usize>>> {
+    fn partition_groups(&mut self, along: &[Axis], others: &[Axis]) -> Result<&Groups> {
         let mut fixed: Vec<Axis> =
             others.iter().copied().filter(|axis| !along.contains(axis)).collect();
         fixed.sort_unstable();

@@ -11,8 +11,8 @@ use crate::partition::plain::{self, Copier, call_target};
 use crate::partition::rules::is_elementwise_call;
 use crate::sdy::TensorSharding;
 use crate::{
-    Attributes, Builder, Error, Function, Module, Op, OpId, Operation, RegionId,
-    Result, Sharding, Type, Value,
+    Attributes, Builder, Error, Function, Module, Op, OpId, Operation, RegionId, Result, Sharding,
+    Type, Value,
 };
 
 const MAX_OPS: usize = 1 << 21;
@@ -36,9 +36,15 @@ pub fn build(source: &Module, main: &Function, options: &PartitionOptions) -> Re
 
     let params = flattener.ports(b, &arguments, &main.param_attributes, &options.open_params)?;
     let returned = flattener.inline(b, main.body(), &arguments, scope)?;
-    let shown: Vec<_> = returned.iter().map(|&value| flattener.identity(b, Role::Constraint, value, scope)).collect();
+    let shown: Vec<_> = returned
+        .iter()
+        .map(|&value| flattener.identity(b, Role::Constraint, value, scope))
+        .collect();
     let results = flattener.ports(b, &shown, &main.result_attributes, &options.open_results)?;
-    returned.iter().zip(&results).for_each(|(&value, port)| flattener.allow_partial(b, value, &port.layout));
+    returned
+        .iter()
+        .zip(&results)
+        .for_each(|(&value, port)| flattener.allow_partial(b, value, &port.layout));
     b.finish(shown);
 
     let Flattener { mut annotations, slots, steps, .. } = flattener;
@@ -109,7 +115,9 @@ impl Flattener<'_> {
         let source = self.source;
         self.visited += source[region].ops().len();
         if self.visited > MAX_OPS {
-            return Err(Error::unsupported(format!("with its calls inlined, the program has more than {MAX_OPS} ops to partition")));
+            return Err(Error::unsupported(format!(
+                "with its calls inlined, the program has more than {MAX_OPS} ops to partition"
+            )));
         }
         self.copier.bind(b.module(), source[region].params(), arguments)?;
         for operation in source[region].ops().iter().map(|&id| &source[id]) {
@@ -332,8 +340,11 @@ impl Flattener<'_> {
 
     /// Lets the op that makes a value leave it unreduced, because a use wants it so.
     fn allow_partial(&mut self, b: &Builder, value: Value, wanted: &Layout) {
-        if let Some(own) = self.slots.get_mut(&value).filter(|own| own.layout.axes().next().is_none())
-            && b.module().producer(value).is_some_and(|producer| !matches!(producer.op(), Op::Opaque(_)))
+        if let Some(own) =
+            self.slots.get_mut(&value).filter(|own| own.layout.axes().next().is_none())
+            && b.module()
+                .producer(value)
+                .is_some_and(|producer| !matches!(producer.op(), Op::Opaque(_)))
         {
             (own.layout.partial, own.layout.combiner) = (wanted.partial.clone(), wanted.combiner);
         }

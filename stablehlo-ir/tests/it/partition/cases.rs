@@ -235,9 +235,14 @@ fn impossible_requests_are_explained() {
 #[test]
 fn the_deepest_calls_that_verify_fit_on_the_stack() {
     const DEPTH: usize = 250;
-    let function = |name: &str, body: String| format!("func.func @{name}(%x: tensor<4xi32>) -> tensor<4xi32> {{ %0 = {body} return %0 : tensor<4xi32> }}\n");
+    let function = |name: &str, body: String| {
+        format!(
+            "func.func @{name}(%x: tensor<4xi32>) -> tensor<4xi32> {{ %0 = {body} return %0 : tensor<4xi32> }}\n"
+        )
+    };
     let call = |level: usize| format!("func.call @f{level}(%x) : (tensor<4xi32>) -> tensor<4xi32>");
-    let mut source = function("main", call(DEPTH)) + &function("f0", "stablehlo.negate %x : tensor<4xi32>".into());
+    let mut source = function("main", call(DEPTH))
+        + &function("f0", "stablehlo.negate %x : tensor<4xi32>".into());
     source.extend((0..DEPTH).map(|level| function(&format!("f{}", level + 1), call(level))));
     assert_eq!(on_four(&source).unwrap().module().walk().count(), 1);
 }

@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from torch_xla.experimental.plugins import DevicePlugin  # type: ignore[import-not-found]
+from torch_xla.experimental.plugins import DevicePlugin
 
 
-class SdkDevicePlugin(DevicePlugin):  # type: ignore[misc]
+class SdkDevicePlugin(DevicePlugin):
     """One process drives all of the plugin's devices."""
 
     def __init__(self, name: str, library: Path, options: Mapping[str, object]) -> None:

@@ -29,9 +29,9 @@ def plugin_device():
     return device
 
 
-def run_on(device, function, *arguments):
+def run_on(device, function, *arguments, **compiler_options):
     with jax.default_device(device):
-        return jax.device_get(jax.jit(function)(*arguments))
+        return jax.device_get(jax.jit(function, compiler_options=compiler_options)(*arguments))
 
 
 def on_plugin(function, *arguments):
@@ -40,7 +40,8 @@ def on_plugin(function, *arguments):
 
 
 def on_xla(function, *arguments):
-    return run_on(jax.devices("cpu")[0], function, *arguments)
+    # Optimising would take most of the time of these tests.
+    return run_on(jax.devices("cpu")[0], function, *arguments, xla_backend_optimization_level=0)
 
 
 def assert_same(actual, expected):

@@ -133,7 +133,7 @@ def test_reductions_of_a_rank_six_array():
         assert_same(result, operand.sum(axes))
 
 
-@pytest.mark.parametrize("real, integer", zip(FLOATS, INTEGERS[:4], strict=True))
+@pytest.mark.parametrize("real, integer", [*zip(FLOATS, INTEGERS[:4], strict=True)])
 def test_variadic_reductions_of_mixed_types(real, integer):
     def body(a, b):
         return lax.max(a[0], b[0]), a[1] * b[1]
@@ -163,7 +163,7 @@ def test_the_input_gradient_of_a_strided_convolution():
     assert_same(on_plugin(gradient, np.float64([1, 10])), [1, 10, 0, 1, 10, 0, 1])
 
 
-@pytest.mark.parametrize("stride, dilation", itertools.product([1, 2, 4], [1, 3]))
+@pytest.mark.parametrize("stride, dilation", [*itertools.product([1, 2, 4], [1, 3])])
 def test_input_gradients_for_every_stride_and_dilation(stride, dilation):
     taps, expected = np.float64([1, 10, 100]), np.zeros(14)
     for start in range(0, 14 - 2 * dilation, stride):

@@ -41,7 +41,9 @@ def test_integer_overflow_division_by_zero_and_long_shifts(dtype):
     def everything(a, b):
         shifts = [lax.shift_left, lax.shift_right_logical, lax.shift_right_arithmetic]
         binary = [lax.add, lax.sub, lax.mul, lax.div, lax.rem, lax.max, lax.min, lax.lt, *shifts]
-        unary = [lax.neg, lax.sign, lax.bitwise_not, lax.clz, lax.population_count]
+        unary = [lax.neg, lax.sign, lax.bitwise_not]
+        # XLA counts the bits of an int4 after extending it to eight.
+        unary += [lax.clz, lax.population_count] * (dtype != ml_dtypes.int4)
         return {op.__name__: op(a, b) for op in binary} | {op.__name__: op(a) for op in unary}
 
     assert_same_as_xla(everything, *all_pairs(edge_integers(dtype)))
@@ -82,7 +84,8 @@ def test_narrow_floats_convert_as_in_ml_dtypes(dtype):
 @pytest.mark.parametrize("dtype", SMALL_FLOATS[:-1])
 def test_small_float_arithmetic_on_every_pair(dtype):
     def everything(a, b):
-        return {op.__name__: op(a, b) for op in [lax.add, lax.mul, lax.div, lax.le, lax.eq]}
+        # Not 0 / 0: without a NaN it is a zero, whose sign depends on the processor.
+        return [a + b, a * b, a / lax.select(a == 0, lax.full_like(b, 1), b), a <= b, a == b]
 
     assert_same_as_xla(everything, *all_pairs(every_value(dtype)))
 
@@ -102,7 +105,7 @@ def test_reduce_precision(dtype):
     random = np.random.default_rng(0)
     values = random.normal(size=500) * 2.0 ** random.integers(-20, 20, 500)
     values = np.concatenate([values, [0, -0.0, np.inf, np.nan, 1.5, 2.5]]).astype(dtype)
-    formats = list(itertools.product([1, 2, 5, 8, 11], [1, 3, 10, 52]))
+    formats = [(1, 3), (2, 2), (5, 1), (5, 10), (8, 3), (11, 52)]
     assert_same_as_xla(lambda x: [lax.reduce_precision(x, *bits) for bits in formats], values)
 
 

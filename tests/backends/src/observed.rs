@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use pjrt_plugin_sdk::{
-    Argument, Buffer, Client, CreateOptions, Description, Device, Error, Event, Executable, Health,
-    HostArray, HostDestination, Launch, MemoryStats, Pending, Placement, Program, Result,
+    Argument, Buffer, Client, Code, CreateOptions, Description, Device, Error, Event, Executable,
+    Health, HostArray, HostDestination, Launch, MemoryStats, NamedValues, Pending, Placement,
+    Program, Result,
 };
 
 use crate::Probe;
@@ -84,6 +85,10 @@ impl<C: Client> Client for Observed<C> {
 
     fn compile(&self, program: &Program) -> Result<Self::Executable> {
         self.probe.enter("compile")?;
+        // A host that has no probe can still lose device 0, through a compile option.
+        if let Some(reason) = program.option_overrides().string("test_lose_device")? {
+            self.probe.health.mark_lost(Error::new(Code::Unavailable, reason));
+        }
         Ok(ObservedExecutable { inner: self.inner.compile(program)?, probe: self.probe.clone() })
     }
 
@@ -94,6 +99,10 @@ impl<C: Client> Client for Observed<C> {
         }
         self.probe.restored.fetch_add(1, SeqCst);
         self.compile(program)
+    }
+
+    fn attributes() -> NamedValues {
+        NamedValues::new().with("observed", true)
     }
 }
 
@@ -108,6 +117,13 @@ impl Device for ObservedDevice {
     fn kind(&self) -> &str {
         self.probe.enter_infallible("kind");
         &self.kind
+    }
+
+    fn attributes(&self) -> NamedValues {
+        NamedValues::new()
+            .with("lanes", 128_i64)
+            .with("coords", vec![2_i64, 3])
+            .with("maker", "test")
     }
 
     fn health(&self) -> Option<Health> {

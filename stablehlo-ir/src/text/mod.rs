@@ -16,4 +16,5 @@ mod print;
 mod syntax;
 
 pub use parse::parse;
+pub(crate) use parse::parse_attribute;
 pub use print::print_with_locations;

@@ -2,6 +2,8 @@
 
 use stablehlo_ir::{ElementType, ErrorKind, Literal, Module, Op, TensorType, load, read, text};
 
+use crate::random::Random;
+
 const EVERY_FORM: &str = include_str!("programs/every_form.mlir");
 
 fn parse(source: &str) -> Module {
@@ -100,7 +102,7 @@ fn constants_have_the_bytes_that_they_state() {
 
 #[test]
 fn constants_of_every_type_survive_printing() {
-    let mut random = Random(1);
+    let mut random = Random::new(1);
     for &element in ElementType::ALL {
         for dims in [[3, 1, 33], [4, 8, 8]] {
             let ty = TensorType::new(element, dims);
@@ -203,21 +205,11 @@ fn nesting_and_aliases_are_bounded() {
     }
 }
 
-/// A linear congruential generator, so that every run makes the same choices.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % limit
-    }
-}
-
 #[test]
 fn mutated_text_is_refused_or_survives_printing() {
     const NUMBERS: &[&str] = &["0", "1", "2", "3", "-1", "4294967296", "9223372036854775807", "é"];
     let printed = parse(EVERY_FORM).to_string();
-    let (mut random, mut loaded) = (Random(7), 0);
+    let (mut random, mut loaded) = (Random::new(7), 0);
     for round in 0..1500 {
         let source = if round % 2 == 0 { EVERY_FORM } else { &printed };
         let mut tokens: Vec<_> =

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use stablehlo_ir::{Module, load, read, text};
+use stablehlo_ir::{Module, Version, bytecode, load, read, text};
 
 use crate::data::files;
 
@@ -60,5 +60,16 @@ fn valid_programs_load() {
         folders.into_iter().flat_map(programs).map(|(name, source)| (name, source.into_bytes()));
     assert_none_fail(captures.chain(texts).collect(), |bytes| {
         load(bytes).map(drop).map_err(|error| error.to_string())
+    });
+}
+
+#[test]
+#[ignore = "needs PJRT_TEST_DATA"]
+fn text_survives_writing() {
+    assert_none_fail(programs(""), |source| {
+        let module = text::parse(source).map_err(|error| error.to_string())?;
+        let reread =
+            bytecode::write(&module, Version::CURRENT).and_then(|bytes| bytecode::read(&bytes));
+        module.difference(&reread.map_err(|error| error.to_string())?).map_or(Ok(()), Err)
     });
 }

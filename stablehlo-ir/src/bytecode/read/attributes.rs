@@ -10,6 +10,7 @@ use crate::bytecode::codes::dialect::{BUILTIN, SDY, VHLO};
 use crate::bytecode::codes::{builtin_attribute as builtin, vhlo_attribute as vhlo};
 use crate::op::codec::{Codec, Form, Plain};
 use crate::op::{EnumCase, OutputOperandAlias, generic};
+use crate::text::parse_attribute;
 use crate::{
     Attribute, Attributes, ElementKind, ElementType, Error, Literal, Result, TensorType, Type,
 };
@@ -17,7 +18,8 @@ use crate::{
 impl Decoder<'_, '_> {
     pub(super) fn decode_attribute(&mut self, entry: Entry) -> Result<Attribute> {
         if !entry.is_binary {
-            return Ok(Attribute::Opaque(entry_text(entry)?.into()));
+            let text = entry_text(entry)?;
+            return Ok(parse_attribute(text).unwrap_or_else(|| Attribute::Opaque(text.into())));
         }
         let data = &mut { entry.data };
         Ok(match (entry.dialect, data.varint()?) {

@@ -20,7 +20,7 @@ pub(super) use dense::number_bits;
 use locations::Located;
 use regions::Scopes;
 
-use crate::{Module, Result};
+use crate::{Attribute, Module, Result};
 
 /// Parses a program. It is not verified; [`load`](crate::load) does both.
 ///
@@ -36,6 +36,12 @@ pub fn parse(text: &str) -> Result<Module> {
     parser.file()?;
     parser.resolve_locations()?;
     Ok(parser.module)
+}
+
+/// The attribute that is all of `text`, if it is one that the parser understands.
+pub(crate) fn parse_attribute(text: &str) -> Option<Attribute> {
+    let mut parser = Parser::new(text);
+    parser.attribute().ok().filter(|_| parser.peek().is_none())
 }
 
 struct Parser<'t> {

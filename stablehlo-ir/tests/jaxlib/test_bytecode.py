@@ -14,8 +14,10 @@ from jax.sharding import PartitionSpec as P
 from jaxlib import _jax
 from jaxlib.mlir.dialects import stablehlo
 
-CRATE = Path(__file__).resolve().parents[1]
-CONVERT = Path(os.environ.get("CARGO_TARGET_DIR", CRATE.parent / "target")) / "debug/examples/convert"
+CRATE = Path(__file__).resolve().parents[2]
+CONVERT = (
+    Path(os.environ.get("CARGO_TARGET_DIR", CRATE.parent / "target")) / "debug/examples/convert"
+)
 MESH = AbstractMesh((2, 2), ("a", "b"), axis_types=(jax.sharding.AxisType.Auto,) * 2)
 
 

@@ -27,4 +27,7 @@ def test_inferred_shardings_and_the_per_device_program_are_reported():
         assert total == values.sum()
         text = f.lower(x).compile().as_text()
         assert "f32[4,3]" in text and "sine" in text and "all-reduce" in text, text
+
+        assert jax.jit(lambda x: None, keep_unused=True)(x) is None
+        assert "f32[4,3]" in jax.jit(lambda x: None, keep_unused=True).lower(x).compile().as_text()
     """)

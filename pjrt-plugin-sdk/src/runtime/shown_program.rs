@@ -33,6 +33,8 @@ fn state_shardings(module: &mut Module, interface: &Interface) {
     let strings =
         |ports: &[Port]| ports.iter().map(|port| port.sharding.to_string()).collect::<Vec<_>>();
     let results = match &strings(&interface.results)[..] {
+        // XLA counts an empty tuple as one value.
+        [] => "{{replicated}}".into(),
         [only] => only.clone(),
         all => format!("{{{}}}", all.join(", ")),
     };

@@ -1,0 +1,144 @@
+//! Arrays on the host: what goes into a plugin, and what must come back.
+
+mod compare;
+mod element;
+
+use std::fmt;
+
+pub use compare::Tolerance;
+pub use element::{ElementType, Kind};
+use serde::{Deserialize, Serialize};
+
+/// An element type and dimensions.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    #[serde(rename = "type")]
+    pub element: ElementType,
+    pub dims: Vec<i64>,
+}
+
+impl Shape {
+    pub fn new(element: ElementType, dims: &[i64]) -> Self {
+        Self { element, dims: dims.to_vec() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.dims.iter().product::<i64>() as usize
+    }
+
+    pub fn byte_size(&self) -> usize {
+        self.count() * self.element.byte_size()
+    }
+
+    /// The byte strides of the row-major layout.
+    pub fn strides(&self) -> Vec<i64> {
+        let size = self.element.byte_size() as i64;
+        (1..=self.dims.len()).map(|axis| size * self.dims[axis..].iter().product::<i64>()).collect()
+    }
+
+    /// The coordinates of the element at a row-major position.
+    pub fn coordinates(&self, mut position: usize) -> Vec<i64> {
+        let mut coordinates = vec![0; self.dims.len()];
+        for (coordinate, &dim) in coordinates.iter_mut().zip(&self.dims).rev() {
+            *coordinate = position as i64 % dim;
+            position /= dim as usize;
+        }
+        coordinates
+    }
+}
+
+/// Prints as the MLIR type.
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let dims: String = self.dims.iter().map(|dim| format!("{dim}x")).collect();
+        write!(f, "tensor<{dims}{}>", self.element.mlir_name())
+    }
+}
+
+/// A dense row-major array. An element narrower than a byte takes the low bits of a whole byte.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Array {
+    #[serde(flatten)]
+    pub shape: Shape,
+    #[serde(with = "hex")]
+    pub bytes: Vec<u8>,
+}
+
+impl Array {
+    pub fn f32(dims: &[i64], values: impl IntoIterator<Item = f32>) -> Self {
+        Self::from_words(ElementType::F32, dims, values.into_iter().map(f32::to_le_bytes))
+    }
+
+    pub fn i32(dims: &[i64], values: impl IntoIterator<Item = i32>) -> Self {
+        Self::from_words(ElementType::I32, dims, values.into_iter().map(i32::to_le_bytes))
+    }
+
+    /// The f32 array whose elements count up from `first`.
+    pub fn ramp(dims: &[i64], first: f32) -> Self {
+        Self::f32(dims, (0..).map(|step| first + step as f32))
+    }
+
+    /// An array of the first of `words`, as many as `dims` holds.
+    fn from_words(
+        element: ElementType,
+        dims: &[i64],
+        words: impl Iterator<Item = [u8; 4]>,
+    ) -> Self {
+        let shape = Shape::new(element, dims);
+        let bytes: Vec<u8> = words.take(shape.count()).flatten().collect();
+        assert_eq!(bytes.len(), shape.byte_size(), "too few values for {shape}");
+        Self { shape, bytes }
+    }
+
+    /// Arbitrary bit patterns, the same ones for the same `seed`.
+    pub fn noise(element: ElementType, dims: &[i64], seed: u64) -> Self {
+        let shape = Shape::new(element, dims);
+        let mask = element.byte_mask();
+        let mut state = seed;
+        // A block of prime length, repeated, is quick to make and still shows any misplaced chunk.
+        let block: Vec<u8> = (0..shape.byte_size().min(65_521))
+            .map(|_| {
+                state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+                (state >> 56) as u8 & mask
+            })
+            .collect();
+        let mut bytes = block.repeat(shape.byte_size().div_ceil(block.len().max(1)));
+        bytes.truncate(shape.byte_size());
+        Self { shape, bytes }
+    }
+
+    /// The bytes of the element at a row-major position.
+    pub fn element(&self, position: usize) -> &[u8] {
+        let size = self.shape.element.byte_size();
+        &self.bytes[position * size..][..size]
+    }
+
+    /// The element at a row-major position, as text.
+    pub fn show(&self, position: usize) -> String {
+        self.shape.element.show(self.element(position))
+    }
+
+    /// Each number as an `f64`; a complex element gives two.
+    pub fn numbers(&self) -> Vec<f64> {
+        let element = self.shape.element;
+        element.parts(&self.bytes).map(|bits| element.value(bits)).collect()
+    }
+
+    /// The elements around a row-major position, as text.
+    fn excerpt(&self, position: usize) -> String {
+        const WIDTH: usize = 8;
+        let count = self.shape.count();
+        let start = position.saturating_sub(WIDTH / 2).min(count.saturating_sub(WIDTH));
+        let end = count.min(start + WIDTH);
+        let shown: Vec<_> = (start..end).map(|i| self.show(i)).collect();
+        let before = if start > 0 { format!("({start} more), ") } else { String::new() };
+        let after = if end < count { format!(", ({} more)", count - end) } else { String::new() };
+        format!("[{before}{}{after}]", shown.join(", "))
+    }
+}
+
+impl fmt::Display for Array {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} : {}", self.excerpt(0), self.shape)
+    }
+}

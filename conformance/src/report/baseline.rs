@@ -1,0 +1,92 @@
+//! Reading earlier results: a JSON report, or a list of known failures.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use super::{FORMAT, Status};
+
+/// The checks that are known to fail.
+#[derive(Default)]
+pub struct Baseline(BTreeSet<String>);
+
+impl Baseline {
+    /// Reads a JSON report, or one check id a line with `#` comments.
+    pub fn read(path: &Path) -> Result<Self> {
+        let parse = |text: String| {
+            if !text.trim_start().starts_with(['{', '[']) {
+                return parse_list(&text);
+            }
+            let failures =
+                parse_report(&text)?.into_iter().filter(|(_, status)| status.is_failure());
+            Ok(failures.map(|(id, _)| id).collect())
+        };
+        let ids = read_text(path).and_then(parse);
+        ids.map(Self).with_context(|| format!("cannot read the baseline {}", path.display()))
+    }
+
+    pub fn lists(&self, id: &str) -> bool {
+        self.0.contains(id)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+}
+
+/// The status of each check in a JSON report.
+pub(super) fn read_report(path: &Path) -> Result<BTreeMap<String, Status>> {
+    let statuses = read_text(path).and_then(|text| parse_report(&text));
+    statuses.with_context(|| format!("cannot read the report {}", path.display()))
+}
+
+/// Reads a file as editors and shells save it. Ids are ASCII, so a lossy reading harms only comments.
+fn read_text(path: &Path) -> Result<String> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    Ok(match std::fs::read(path)?.as_slice() {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    })
+}
+
+fn parse_report(text: &str) -> Result<BTreeMap<String, Status>> {
+    #[derive(Deserialize)]
+    struct Head {
+        format: u32,
+    }
+    #[derive(Deserialize)]
+    struct Body {
+        checks: Vec<Entry>,
+    }
+    #[derive(Deserialize)]
+    struct Entry {
+        id: String,
+        status: Status,
+    }
+    let Head { format } =
+        serde_json::from_str(text).context("it is not a report of `run --json`")?;
+    ensure!(format == FORMAT, "it has format {format}, and this harness reads format {FORMAT}");
+    let Body { checks } = serde_json::from_str(text)?;
+    Ok(checks.into_iter().map(|entry| (entry.id, entry.status)).collect())
+}
+
+fn parse_list(text: &str) -> Result<BTreeSet<String>> {
+    let mut ids = BTreeSet::new();
+    for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
+        let id = line.split('#').next().unwrap_or_default().trim();
+        if id.contains('.') && id.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)) {
+            ids.insert(id.to_owned());
+        } else if !id.is_empty() {
+            bail!(
+                "line {}: {id:?} is not a check id; put one id on a line, and # before a comment",
+                index + 1
+            );
+        }
+    }
+    Ok(ids)
+}

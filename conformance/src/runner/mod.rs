@@ -1,0 +1,170 @@
+//! Runs checks on a plugin that may crash, hang or exit at any moment.
+
+mod breaker;
+mod jax;
+mod lane;
+#[allow(unsafe_code, reason = "it signals processes")]
+mod process;
+mod protocol;
+mod session;
+mod worker;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
+
+use self::breaker::Breaker;
+pub use self::jax::{checks as jax_checks, require_jax};
+use self::lane::Lane;
+pub use self::process::catch_interrupts;
+use self::protocol::{Reply, Request};
+use self::session::{Death, Session};
+pub use self::worker::serve;
+use crate::check::Check;
+use crate::host::NamedValues;
+use crate::locate::explain_load_failure;
+use crate::program::Encoding;
+use crate::report::{Plugin, Record, Unusable};
+
+/// How to run.
+#[derive(Default)]
+pub struct Settings {
+    pub library: PathBuf,
+    pub options: NamedValues,
+    pub encoding: Encoding,
+    pub timeout: Duration,
+    pub jobs: usize,
+    pub in_process: bool,
+    pub python: Option<PathBuf>,
+    /// The folder for the programs of failed checks.
+    pub reproducers: Option<PathBuf>,
+}
+
+/// What a first contact with the plugin showed.
+#[derive(Default)]
+pub struct Contact {
+    pub unusable: Option<Unusable>,
+    /// The process died creating a client.
+    death: Option<Death>,
+    /// The plugin, if it was loaded into this process, where it cannot be loaded again.
+    in_process: Option<Session>,
+}
+
+impl Contact {
+    pub fn cannot_load(reason: String) -> Self {
+        Self { unusable: Some(Unusable::CannotLoad(reason)), ..Self::default() }
+    }
+
+    pub fn death_message(&self) -> Option<String> {
+        self.death.as_ref().map(with_last_words)
+    }
+}
+
+fn with_last_words(death: &Death) -> String {
+    let lines: Vec<_> = death.output.lines().collect();
+    let last = lines[lines.len().saturating_sub(5)..].iter().map(|line| format!("\n  | {line}"));
+    last.fold(death.message.clone(), |message, line| message + &line)
+}
+
+/// Loads the plugin, fills in what it says about itself, and tries to create a client.
+pub fn contact(settings: &Settings, plugin: &mut Plugin) -> io::Result<Contact> {
+    let mut contact = Contact::default();
+    let mut live = None;
+    for request in [Request::DescribeLibrary, Request::Connect, Request::DescribePlatform] {
+        let mut session = match live.take() {
+            Some(session) => session,
+            None => match open(settings)? {
+                Ok(session) => session,
+                Err(reason) => {
+                    return Ok(Contact::cannot_load(explain_load_failure(
+                        &settings.library,
+                        &reason,
+                    )));
+                }
+            },
+        };
+        let connecting = matches!(request, Request::Connect);
+        match session.ask(request)? {
+            Ok(Reply::Library(library)) => plugin.library = Some(library),
+            Ok(Reply::Platform(platform)) => plugin.platform = Some(platform),
+            Ok(Reply::Refused(reason)) if connecting => {
+                contact.unusable = Some(Unusable::NoDevice(reason))
+            }
+            Ok(_) => {}
+            Err(death) if connecting => return Ok(Contact { death: Some(death), ..contact }),
+            // A check will meet the same fault and report it.
+            Err(_) => continue,
+        }
+        live = Some(session);
+        if contact.unusable.is_some() {
+            break;
+        }
+    }
+    Ok(Contact { in_process: live.filter(|_| settings.in_process), ..contact })
+}
+
+/// A session with the plugin loaded, or the reason why there is none.
+fn open(settings: &Settings) -> io::Result<Result<Session, String>> {
+    Ok(match Session::start(settings)? {
+        (_, Ok(Reply::Refused(reason))) => Err(reason),
+        (_, Err(death)) => Err(with_last_words(&death)),
+        (session, Ok(_)) => Ok(session),
+    })
+}
+
+/// Runs `checks`, and gives their records in the same order.
+pub fn run(
+    settings: &Settings,
+    plugin: &Plugin,
+    contact: Contact,
+    checks: &[Check],
+) -> io::Result<Vec<Record>> {
+    const CREATE: &str = "PJRT_Client_Create";
+    let mut breaker = Breaker::default();
+    let mut records = Vec::new();
+    let mut checks: Vec<_> = checks.iter().collect();
+    match (&contact.unusable, contact.death) {
+        (Some(Unusable::CannotLoad(_)), _) => return Ok(records),
+        (Some(Unusable::NoDevice(_)), _) => {
+            breaker.avoid(CREATE, "not run: there is no device".into())
+        }
+        (None, Some(death)) => {
+            let create = crate::checks::client_creation();
+            checks.retain(|check| check.id != create.id);
+            records.push(lane::record_death(&create, death));
+            breaker.avoid(CREATE, "not run: no client can be created".into());
+        }
+        (None, None) => {}
+    }
+
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}");
+    let progress =
+        ProgressBar::new(checks.len() as u64).with_style(style.expect("a valid template"));
+    let (breaker, next, done) = (Mutex::new(breaker), AtomicUsize::new(0), Mutex::new(Vec::new()));
+    let work = |session| -> io::Result<()> {
+        let mut lane = Lane { settings, plugin, breaker: &breaker, session };
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(check) = checks.get(index) else { return Ok(()) };
+            progress.set_message(check.id.clone());
+            let record = lane.run(check)?;
+            done.lock().push((index, record));
+            progress.inc(1);
+        }
+    };
+    let finished = std::thread::scope(|scope| {
+        let others: Vec<_> = (1..settings.jobs).map(|_| scope.spawn(|| work(None))).collect();
+        work(contact.in_process)?;
+        others.into_iter().try_for_each(|lane| lane.join().expect("a lane panicked"))
+    });
+    progress.finish_and_clear();
+    finished?;
+    let mut done = done.into_inner();
+    done.sort_by_key(|(index, _)| *index);
+    records.extend(done.into_iter().map(|(_, record)| record));
+    Ok(records)
+}

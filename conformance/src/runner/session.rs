@@ -1,0 +1,147 @@
+//! The harness's end of a conversation with a plugin.
+
+use std::io::{self, BufRead, BufReader};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use super::process::{POLL, Process, Scratch, describe_exit};
+use super::protocol::{self, Reply, Request};
+use super::{Settings, worker};
+use crate::check::Remains;
+use crate::context::{Context, Setup};
+use crate::host::Activity;
+
+/// A process that did not answer.
+pub struct Death {
+    /// How it ended by itself; `None` if it ran out of time.
+    pub status: Option<ExitStatus>,
+    /// The call that was in progress.
+    pub call: Option<String>,
+    pub message: String,
+    pub output: String,
+}
+
+impl Death {
+    /// `place` says where the process was, as in "in PJRT_Client_Create".
+    pub fn new(status: Option<ExitStatus>, limit: Duration, place: &str, output: String) -> Self {
+        let how =
+            status.map_or_else(|| format!("was still running after {limit:?}"), describe_exit);
+        Self { status, call: None, message: format!("the process {how} {place}"), output }
+    }
+}
+
+/// The plugin's answer or its death, unless the harness itself cannot go on.
+pub type Answer<T = Reply> = io::Result<Result<T, Death>>;
+
+pub struct Session {
+    link: Link,
+    // After `link`, so that the folder is removed once its user is gone.
+    scratch: Scratch,
+    timeout: Duration,
+}
+
+enum Link {
+    Child { process: Process, channel: UnixStream, replies: mpsc::Receiver<Reply> },
+    InProcess(Option<Context>),
+}
+
+const ACTIVITY: &str = "activity";
+const REPRODUCER: &str = "program.mlir";
+
+impl Session {
+    /// Starts a session and has it load the plugin.
+    pub fn start(settings: &Settings) -> io::Result<(Self, Result<Reply, Death>)> {
+        let scratch = Scratch::new()?;
+        let setup = Setup {
+            library: settings.library.clone(),
+            options: settings.options.clone(),
+            encoding: settings.encoding,
+            activity: Some(scratch.path(ACTIVITY)),
+            reproducer: settings.reproducers.as_ref().map(|_| scratch.path(REPRODUCER)),
+        };
+        let link = if settings.in_process { Link::InProcess(None) } else { spawn(&scratch)? };
+        let mut session = Self { link, scratch, timeout: settings.timeout };
+        let reply = session.ask(Request::Load(setup))?;
+        Ok((session, reply))
+    }
+
+    pub fn ask(&mut self, request: Request) -> Answer {
+        let (process, channel, replies) = match &mut self.link {
+            Link::InProcess(context) => return Ok(Ok(worker::answer(context, request))),
+            Link::Child { process, channel, replies } => (process, channel, replies),
+        };
+        let deadline = Instant::now() + self.timeout;
+        // If the child is gone, the wait below says how it went.
+        _ = protocol::send(channel, &request);
+        loop {
+            let over = process.status()?.is_some() || Instant::now() > deadline;
+            match replies.recv_timeout(if over { 10 * POLL } else { POLL }) {
+                Ok(reply) => return Ok(Ok(reply)),
+                Err(RecvTimeoutError::Timeout) if !over => {}
+                Err(_) => break,
+            }
+        }
+        let status = process.finish(deadline)?;
+        let output = process.take_output();
+        let (running, last) = Activity::read(&self.scratch.path(ACTIVITY));
+        let place = match (running.as_slice(), last) {
+            ([], Some(last)) => format!("after {last} had returned"),
+            ([], None) => "before any call".to_owned(),
+            (calls, _) => format!("in {}", calls.join(" and ")),
+        };
+        let call = running.into_iter().next();
+        Ok(Err(Death { call, ..Death::new(status, self.timeout, &place, output) }))
+    }
+
+    /// Has the child exit as a host would. There is nothing to see without a child.
+    pub fn exit(&mut self) -> Answer<Option<Remains>> {
+        let Link::Child { process, channel, .. } = &mut self.link else { return Ok(Ok(None)) };
+        _ = protocol::send(channel, &Request::Exit);
+        let status = process.finish(Instant::now() + self.timeout)?;
+        if !status.is_some_and(|status| status.success()) {
+            return Ok(Err(Death::new(
+                status,
+                self.timeout,
+                "while exiting",
+                process.take_output(),
+            )));
+        }
+        let files = std::fs::read_dir(self.scratch.child_tmp()).into_iter().flatten().flatten();
+        let temporary_files = files.map(|entry| entry.file_name().into()).collect();
+        Ok(Ok(Some(Remains { stdout: process.take_stdout(), temporary_files })))
+    }
+
+    /// What the plugin has printed since this was last called.
+    pub fn take_output(&self) -> String {
+        match &self.link {
+            Link::Child { process, .. } => process.take_output(),
+            Link::InProcess(_) => String::new(),
+        }
+    }
+
+    /// The file that holds the program which was last compiled, if any was.
+    pub fn reproducer(&self) -> PathBuf {
+        self.scratch.path(REPRODUCER)
+    }
+}
+
+fn spawn(scratch: &Scratch) -> io::Result<Link> {
+    let (channel, theirs) = UnixStream::pair()?;
+    // Unlike the program's path, this survives a rebuild during the run.
+    let mut command = Command::new("/proc/self/exe");
+    command.arg("worker").stdin(OwnedFd::from(theirs));
+    let process = Process::spawn(command, &scratch.child_tmp())?;
+    channel.set_write_timeout(Some(Duration::from_secs(5)))?;
+    let lines = BufReader::new(channel.try_clone()?).lines();
+    let (sender, replies) = mpsc::channel();
+    std::thread::spawn(move || {
+        lines
+            .map_while(|line| serde_json::from_str(&line.ok()?).ok())
+            .try_for_each(|reply| sender.send(reply))
+    });
+    Ok(Link::Child { process, channel, replies })
+}

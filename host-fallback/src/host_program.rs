@@ -40,19 +40,38 @@ impl HostProgram {
         arguments: impl IntoIterator<Item = HostBuffer>,
         context: &LaunchContext,
     ) -> Result<Vec<HostBuffer>> {
+        let arguments = arguments.into_iter().map(|buffer| buffer.0.into()).collect();
+        let results = self.run_values(arguments, context)?;
+        results.into_iter().map(|value| to_buffer(value)?.unshared()).collect()
+    }
+
+    /// Tuples may come and go, and results may share memory. A token may come as an empty array.
+    pub(crate) fn run_values(
+        &self,
+        mut arguments: Vec<Value>,
+        context: &LaunchContext,
+    ) -> Result<Vec<Value>> {
         let Inner { evaluator, parameter_types, custom_calls } = &*self.0;
-        let arguments =
-            arguments.into_iter().zip(parameter_types).map(|(buffer, ty)| to_value(buffer, ty));
-        let results = evaluator.run(arguments.collect(), &Surroundings { context, custom_calls });
-        results.map_err(from_cpu)?.into_iter().map(|value| to_buffer(value)?.unshared()).collect()
+        for (argument, ty) in arguments.iter_mut().zip(parameter_types) {
+            if *ty == Type::Token {
+                *argument = Value::Token;
+            }
+        }
+        evaluator.run(arguments, &Surroundings { context, custom_calls }).map_err(from_cpu)
     }
 }
 
+/// The array that stands for a token in a buffer.
+pub(crate) fn token_type() -> TensorType {
+    TensorType::new(ElementType::Bool, [0])
+}
+
+pub(crate) fn buffer_type(ty: &Type) -> Result<TensorType> {
+    Ok(if *ty == Type::Token { token_type() } else { ty.tensor()?.clone() })
+}
+
 pub(crate) fn zeros(ty: &Type) -> Result<HostBuffer> {
-    match ty {
-        Type::Token => HostBuffer::zeros(&TensorType::new(ElementType::Bool, [0])),
-        other => HostBuffer::zeros(other.tensor()?),
-    }
+    HostBuffer::zeros(&buffer_type(ty)?)
 }
 
 pub(crate) fn to_value(buffer: HostBuffer, ty: &Type) -> Value {

@@ -9,6 +9,7 @@
 mod custom_calls;
 mod driver;
 mod observed;
+mod partial;
 mod probe;
 mod stream_ordered;
 mod synchronous;

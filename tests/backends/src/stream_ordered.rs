@@ -12,8 +12,8 @@ use pjrt_plugin_sdk::{
 use crate::driver::{Fence, Handle, Memory, Stream};
 use crate::{Probe, custom_calls, device_count};
 
-/// The client.
-pub struct StreamOrdered {
+/// The client. With `OPTS_IN` false it is merely queued: it is launched only with ready arguments.
+pub struct StreamOrdered<const OPTS_IN: bool = true> {
     devices: Vec<Card>,
     custom_calls: CustomCalls,
 }
@@ -55,14 +55,14 @@ impl Buffer<Fence> for Allocation {
     }
 }
 
-impl Client for StreamOrdered {
+impl<const OPTS_IN: bool> Client for StreamOrdered<OPTS_IN> {
     type Device = Card;
     type Buffer = Allocation;
     type Executable = HostProgram;
     type Event = Fence;
 
     const PLATFORM: &str = "streams";
-    const STREAM_ORDERED: bool = true;
+    const STREAM_ORDERED: bool = OPTS_IN;
 
     fn create(options: &CreateOptions) -> Result<Self> {
         let stream = || Stream::new().map(Arc::new);
@@ -93,10 +93,10 @@ impl Client for StreamOrdered {
     }
 }
 
-impl Executable<StreamOrdered> for HostProgram {
+impl<const OPTS_IN: bool> Executable<StreamOrdered<OPTS_IN>> for HostProgram {
     fn launch(
         &self,
-        client: &StreamOrdered,
+        client: &StreamOrdered<OPTS_IN>,
         launch: &mut Launch<Allocation, Fence>,
     ) -> Result<Pending<Vec<Allocation>, Fence>> {
         let card = &client.devices[launch.context().device()];

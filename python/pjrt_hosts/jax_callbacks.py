@@ -6,6 +6,7 @@ JAX has two ways to call Python from a program. The custom call is closed to plu
 
 import functools
 import importlib
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .jax_private import private, set_rule
@@ -33,8 +34,13 @@ def unlock_callbacks(platform: str) -> None:
 
     @functools.wraps(emit)
     def emit_python_callback(ctx: Any, *args: Any, **kwargs: Any) -> Any:
-        if tuple(ctx.module_context.platforms) == (platform,):
-            ctx = ctx.replace(module_context=_AsTpu(ctx.module_context))
+        if tuple(ctx.module_context.platforms) != (platform,):
+            return emit(ctx, *args, **kwargs)
+        ctx = ctx.replace(module_context=_AsTpu(ctx.module_context))
+        # Per-device code, and code for one device, sees shards in any case.
+        partitions = getattr(ctx.module_context.axis_context, "num_devices", 1)
+        if kwargs.pop("partitioned", False) and partitions > 1:
+            return emit(ctx, *_for_each_shard(partitions, *args), **kwargs)
         return emit(ctx, *args, **kwargs)
 
     home.emit_python_callback = emit_python_callback
@@ -42,6 +48,41 @@ def unlock_callbacks(platform: str) -> None:
     public = vars(importlib.import_module("jax.interpreters.mlir"))
     if public.get("emit_python_callback") is emit:
         public["emit_python_callback"] = emit_python_callback
+
+
+def _for_each_shard(
+    partitions: int,
+    callback: Callable[..., object],
+    token: object,
+    operands: Sequence[object],
+    avals: Sequence[Any],
+    result_avals: Sequence[object],
+) -> tuple[object, ...]:
+    """Turns a callback on each device's shards into one on whole arrays.
+
+    A transfer's shape is fixed before the plugin has chosen any sharding. So the whole arrays
+    come to the host, with tables from the SDK's partitioner that say where to cut them.
+    """
+    mlir, ir, array = (
+        private("interpreters.mlir"),
+        private("lib.mlir").ir,
+        private("core").ShapedArray,
+    )
+    tables, table_avals = [], []
+    for operand, aval in zip(operands, avals, strict=True):
+        shape = (partitions, 2, aval.ndim)
+        table_type = ir.RankedTensorType.get(shape, ir.IntegerType.get_signless(64))
+        call = mlir.custom_call("ShardBounds", result_types=[table_type], operands=[operand])
+        tables.append(call.result)
+        table_avals.append(array(shape, "int64"))
+
+    def on_whole_arrays(*values: Any) -> tuple[()]:
+        pairs = list(zip(values[: len(avals)], values[len(avals) :], strict=True))
+        for index in range(partitions):
+            callback(*(whole[(*map(slice, *table[index]), ...)] for whole, table in pairs))
+        return ()
+
+    return on_whole_arrays, token, [*operands, *tables], [*avals, *table_avals], result_avals
 
 
 def unlock_debugging(platform: str) -> None:

@@ -4,13 +4,15 @@ mod collectives;
 mod once;
 mod ports;
 mod reshard;
+mod shard_bounds;
 mod split;
 
 use std::collections::HashMap;
 
 use self::collectives::Collectives;
+use self::shard_bounds::SHARD_BOUNDS;
 use super::layout::{Axis, Layout};
-use super::plain::Copier;
+use super::plain::{Copier, call_target};
 use super::plan::{Plan, Role, Step};
 use super::rules::{Rule, localize, rule_of};
 use crate::{Builder, Error, Module, Op, OpId, Operation, RegionId, Result, Type, Value};
@@ -208,6 +210,10 @@ impl Lowering<'_> {
                 let made =
                     self.emit(b, operation, Op::OptimizationBarrier, &operands, &[], &layouts)?;
                 self.define_each(b, results, &made, &layouts, manual)
+            }
+            (Role::Compute, op) if call_target(op) == Some(SHARD_BOUNDS) => {
+                let table = self.shard_bounds(b, operation)?;
+                self.define_each(b, results, &[table], &self.wholes(results), manual)
             }
             (Role::Compute, _) => match rule_of(self.source, operation) {
                 Some(rule) => self.by_rule(b, operation, &rule, manual),

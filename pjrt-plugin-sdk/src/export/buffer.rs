@@ -16,13 +16,16 @@ use crate::{Completion, Promise, Result, panics};
 pub(super) struct BufferHandle {
     pub(super) state: BufferState,
     minor_to_major: OnceLock<Box<[i64]>>,
+    /// The first answer stands: JAX asks twice for one read, and aborts if the answers differ.
+    is_on_cpu: OnceLock<bool>,
     pub(super) client: ClientHandle,
 }
 
 handle!(owned BufferHandle => PJRT_Buffer);
 
 pub(super) fn to_host(client: &ClientHandle, state: BufferState) -> *mut PJRT_Buffer {
-    BufferHandle { state, minor_to_major: OnceLock::new(), client: client.clone() }.into_raw()
+    let (minor_to_major, is_on_cpu) = Default::default();
+    BufferHandle { state, minor_to_major, is_on_cpu, client: client.clone() }.into_raw()
 }
 
 pub(super) fn element_type(
@@ -107,7 +110,7 @@ pub(super) fn is_deleted(
 }
 
 pub(super) fn is_on_cpu(buffer: &BufferHandle, args: &mut PJRT_Buffer_IsOnCpu_Args) -> Result<()> {
-    args.is_on_cpu = buffer.state.is_readable_in_place().into();
+    args.is_on_cpu = (*buffer.is_on_cpu.get_or_init(|| buffer.state.is_readable_in_place())).into();
     Ok(())
 }
 

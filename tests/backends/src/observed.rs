@@ -145,6 +145,11 @@ impl<E, B: Buffer<E>> Buffer<E> for ObservedBuffer<B> {
         }
         self.inner.download(to)
     }
+
+    fn host_view(&self) -> Option<&[u8]> {
+        self.count.0.enter_infallible("host_view");
+        self.inner.host_view()
+    }
 }
 
 impl Drop for Count {

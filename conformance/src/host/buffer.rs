@@ -84,11 +84,11 @@ impl<'c> Buffer<'c> {
     }
 
     pub fn is_deleted(&self) -> Result<bool> {
-        Ok(call!(self.api(), PJRT_Buffer_IsDeleted { buffer: self.raw } => is_deleted)?.is_deleted)
+        Ok(call!(self.api(), PJRT_Buffer_IsDeleted { buffer: self.raw } => is_deleted)?.is_deleted.into())
     }
 
     pub fn is_on_cpu(&self) -> Result<bool> {
-        Ok(call!(self.api(), PJRT_Buffer_IsOnCpu { buffer: self.raw } => is_on_cpu)?.is_on_cpu)
+        Ok(call!(self.api(), PJRT_Buffer_IsOnCpu { buffer: self.raw } => is_on_cpu)?.is_on_cpu.into())
     }
 
     pub fn ready_event(&self) -> Result<Event> {

@@ -77,7 +77,7 @@ impl<'c> Device<'c> {
 
     pub fn is_addressable(self) -> Result<bool> {
         let args = call!(self.client.api, PJRT_Device_IsAddressable { device: self.raw } => is_addressable)?;
-        Ok(args.is_addressable)
+        Ok(args.is_addressable.into())
     }
 
     pub fn hardware_id(self) -> Result<i32> {
@@ -114,8 +114,8 @@ impl<'c> Device<'c> {
             call!(self.client.api, PJRT_Device_MemoryStats { device: self.raw } => bytes_in_use)?;
         Ok(MemoryStats {
             in_use: stats.bytes_in_use,
-            peak: stats.peak_bytes_in_use_is_set.then_some(stats.peak_bytes_in_use),
-            limit: stats.bytes_limit_is_set.then_some(stats.bytes_limit),
+            peak: bool::from(stats.peak_bytes_in_use_is_set).then_some(stats.peak_bytes_in_use),
+            limit: bool::from(stats.bytes_limit_is_set).then_some(stats.bytes_limit),
         })
     }
 
@@ -133,7 +133,7 @@ impl<'c> Device<'c> {
             error_message: message,
             error_message_size: size,
         } => poisoned)?;
-        Ok(args.poisoned)
+        Ok(args.poisoned.into())
     }
 
     /// Creates a tracking event and destroys it. A device that tracks nothing gives null.

@@ -100,7 +100,7 @@ impl Event {
     }
 
     pub fn is_ready(&self) -> Result<bool> {
-        Ok(call!(self.api, PJRT_Event_IsReady { event: self.raw } => is_ready)?.is_ready)
+        Ok(call!(self.api, PJRT_Event_IsReady { event: self.raw } => is_ready)?.is_ready.into())
     }
 
     /// The outcome of an event that is ready.

@@ -120,7 +120,7 @@ impl<'c> Loaded<'c> {
 
     pub fn is_deleted(&self) -> Result<bool> {
         let args = call!(self.client.api, PJRT_LoadedExecutable_IsDeleted { executable: self.raw } => is_deleted)?;
-        Ok(args.is_deleted)
+        Ok(args.is_deleted.into())
     }
 }
 

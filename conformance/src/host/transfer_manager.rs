@@ -71,7 +71,7 @@ impl<'c> TransferManager<'c> {
             data: source.pointer().cast(),
             offset: offset as i64,
             transfer_size: bytes.len() as i64,
-            is_last_transfer: is_last,
+            is_last_transfer: is_last.into(),
         } => done_with_h2d_transfer)?;
         let origin = "PJRT_AsyncHostToDeviceTransferManager_TransferData";
         Event::new(api, origin, args.done_with_h2d_transfer)?.lending(&source).wait()

@@ -39,7 +39,7 @@ pub(super) fn write(values: &[(String, Value)]) -> Vec<PJRT_NamedValue> {
     use PJRT_NamedValue_Union as Union;
     let convert = |(name, value): &(String, Value)| {
         let (r#type, value, value_size) = match value {
-            Value::Bool(value) => (Type::kBool, Union { bool_value: *value }, 1),
+            Value::Bool(value) => (Type::kBool, Union { bool_value: (*value).into() }, 1),
             Value::Int(value) => (Type::kInt64, Union { int64_value: *value }, 1),
             Value::Float(value) => (Type::kFloat, Union { float_value: *value }, 1),
             Value::List(list) => {
@@ -66,7 +66,7 @@ pub(super) unsafe fn read(start: *const PJRT_NamedValue, count: usize) -> Result
             let name = text(SOURCE, entry.name, entry.name_size)?;
             let (union, size) = (entry.value, entry.value_size);
             let value = match entry.r#type {
-                Type::kBool => Value::Bool((&raw const union).cast::<u8>().read() != 0),
+                Type::kBool => Value::Bool(union.bool_value.into()),
                 Type::kInt64 => Value::Int(union.int64_value),
                 Type::kFloat if union.float_value.is_finite() => Value::Float(union.float_value),
                 // JSON has no such number.

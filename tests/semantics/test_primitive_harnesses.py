@@ -52,7 +52,11 @@ def test_harness(harness):
         pytest.skip("JAX does not implement it on its CPU backend")
 
     def function(*arguments):
-        return jax.tree.map(as_data, harness.dyn_fun(*arguments))
+        results = harness.dyn_fun(*arguments)
+        if harness.group_name == "approx_top_k":
+            # Which of several equal elements is chosen is unspecified.
+            return results[0], jax.numpy.take_along_axis(arguments[0], results[1], axis=-1)
+        return jax.tree.map(as_data, results)
 
     with jax.default_device(jax.devices("cpu")[0]):
         arguments = jax.device_get(harness.dyn_args_maker(np.random.RandomState(0)))

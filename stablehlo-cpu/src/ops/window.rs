@@ -168,6 +168,9 @@ pub(crate) fn select_and_scatter(
     const PADDING: u64 = u64::MAX;
     let index_type = stablehlo_ir::ElementType::U64;
     let mut output = shape::splat(&initial, operand.shape())?;
+    if source.is_empty() {
+        return Ok(output);
+    }
     let indices = shape::iota(index_type, &[operand.element_count()], 0)?.reshape(operand.shape());
     let indices =
         shape::pad(indices, &Tensor::scalar(index_type, PADDING.into()), &paddings(window))?;

@@ -121,9 +121,7 @@ fn computing(site: &Site, result: TensorType) -> Result<Option<Action>> {
         Op::BatchNormInference(op) => simple(move |x| batch_norm(op.clone()).inference(x)),
         Op::BatchNormTraining(op) => several(move |x| batch_norm(op.clone()).training(x)),
         Op::Cholesky(op) => simple(move |[a]| linalg::cholesky(a, op.lower)),
-        Op::Convolution(op) => {
-            simple(move |x| convolution::convolution(x, &op, &result))
-        }
+        Op::Convolution(op) => simple(move |x| convolution::convolution(x, &op, &result)),
         Op::Dot(_) => {
             let op = DotGeneral::default()
                 .lhs_contracting_dimensions(vec![site.operand(0)?.rank() - 1])

@@ -29,6 +29,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
         "ProductOfElementaryHouseholderReflectors" => call.householder_product()?,
         "Qr" => call.qr()?,
         "SPMDFullToShardShape" | "SPMDShardToFullShape" => return Err(needs_partitioning()),
+        "dce_sink" => call.sink()?,
         "mhlo.erf" => call.erf()?,
         "mhlo.topk" => call.top_k()?,
         target => {
@@ -103,6 +104,12 @@ impl Call<'_> {
     fn annotation(&self) -> Result<Action> {
         self.returns(&self.site.module().types(self.site.operation.operands()))?;
         Ok(identity())
+    }
+
+    /// Exists only to keep its operand from being optimised away.
+    fn sink(&self) -> Result<Action> {
+        self.returns::<Type>(&[])?;
+        Ok(on_values(|_, _| Ok(Vec::new())))
     }
 
     fn allocate(&self) -> Result<Action> {

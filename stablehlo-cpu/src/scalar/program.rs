@@ -15,6 +15,7 @@ pub(crate) struct ScalarProgram {
     argument_count: usize,
     instructions: Vec<Instruction>,
     results: Vec<Register>,
+    is_lone_op: bool,
     is_float_sum: bool,
     sort_key: Option<SortKey>,
 }
@@ -55,12 +56,7 @@ impl ScalarProgram {
 
     /// The only op, if the program just applies one to its two arguments.
     pub(crate) fn lone_op(&self) -> Option<&dyn Elementwise> {
-        match (&self.instructions[..], &self.results[..], self.argument_count) {
-            ([Instruction { kernel, operands: [0, 1, 0], result }], [returned], 2) => {
-                (result == returned).then_some(&**kernel)
-            }
-            _ => None,
-        }
+        self.is_lone_op.then(|| &*self.instructions[0].kernel)
     }
 
     pub(crate) fn is_float_sum(&self) -> bool {
@@ -119,18 +115,24 @@ impl<'a> ProgramBuilder<'a> {
             Origin::Constant(bits) => *bits,
             _ => 0,
         });
-        let (is_float_sum, sort_key) = match results[..] {
-            [result] => (self.is_float_sum(result), self.sort_key(result)),
-            _ => (false, None),
+        let (is_lone_op, is_float_sum, sort_key) = match results[..] {
+            [result] => (self.is_lone_op(result), self.is_float_sum(result), self.sort_key(result)),
+            _ => (false, false, None),
         };
         ScalarProgram {
             initial: initial.collect(),
             argument_count: self.argument_count,
             instructions: self.instructions,
             results,
+            is_lone_op,
             is_float_sum,
             sort_key,
         }
+    }
+
+    fn is_lone_op(&self, result: Register) -> bool {
+        (self.argument_count, self.instructions.len()) == (2, 1)
+            && matches!(&self.registers[result].0, Origin::Computed(_, operands) if operands[..] == [0, 1])
     }
 
     fn is_float_sum(&self, result: Register) -> bool {

@@ -61,6 +61,13 @@ fn a_reducer_may_be_wider_than_its_input() {
 }
 
 #[test]
+fn a_reducer_may_use_an_argument_twice() {
+    let body = r#"%c = "stablehlo.fma"(%a, %b, %a) : (tensor<f32>, tensor<f32>, tensor<f32>) -> tensor<f32>"#;
+    let rest = format!("{} {{dimensions = array<i64: 0>}}", region("f32", body, "f32"));
+    assert_op("reduce", &rest, &["[1.0, 2.0] : 2xf32", "1.0 : f32"], &["6.0 : f32"]);
+}
+
+#[test]
 fn a_reducer_may_branch_and_capture() {
     let larger_plus_initial = r#"
         %less = stablehlo.compare LT, %a, %b : (tensor<i32>, tensor<i32>) -> tensor<i1>

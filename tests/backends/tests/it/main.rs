@@ -1,0 +1,26 @@
+//! The SDK's guarantees, tested through the C API on each kind of backend.
+//!
+//! What any plugin must do is left to the conformance harness, which CI runs on these backends too.
+
+/// Makes a test of each named function for each backend.
+macro_rules! on_each_backend {
+    ($($test:ident),* $(,)?) => {
+        on_each_backend!(@module synchronous, $($test)*);
+        on_each_backend!(@module stream_ordered, $($test)*);
+    };
+    (@module $backend:ident, $($test:ident)*) => {
+        mod $backend {
+            $(#[test]
+            fn $test() -> pjrt_conformance::host::Result<()> {
+                $crate::rig::fail_on_hang(|| super::$test($crate::rig::Rig::new($crate::rig::$backend)))
+            })*
+        }
+    };
+}
+
+mod collectives;
+mod faults;
+mod lifetimes;
+mod rig;
+mod scheduling;
+mod stored;

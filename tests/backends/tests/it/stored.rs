@@ -1,0 +1,65 @@
+//! Serialized executables.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use pjrt_conformance::host::{Code, CompileOptions, Result};
+use prost::Message;
+
+use crate::rig::{self, DOUBLE, Rig, assert_fails, read};
+
+on_each_backend!(the_artifact_is_reused_on_another_device, damage_is_refused_by_its_kind);
+
+fn serialized(rig: &Rig) -> Result<Vec<u8>> {
+    rig.compile(DOUBLE)?.executable()?.serialize()
+}
+
+fn the_artifact_is_reused_on_another_device(rig: Rig) -> Result<()> {
+    let bytes = serialized(&rig)?;
+    let on_device_2 = CompileOptions::new(&[2], 1).encode_to_vec();
+    let moved = rig.client.deserialize(&bytes, Some(&on_device_2))?;
+    assert_eq!(read(&moved.run(&[&rig.upload(2, 4.0)?])?)?, 8.0);
+    assert_eq!(rig.probe.restored.load(SeqCst), 1);
+
+    // The backend compiled it for one replica, so for two it must compile again.
+    rig.client.deserialize(&bytes, Some(&CompileOptions::new(&[0, 1], 1).encode_to_vec()))?;
+    assert_eq!(rig.probe.restored.load(SeqCst), 1);
+    Ok(())
+}
+
+fn damage_is_refused_by_its_kind(rig: Rig) -> Result<()> {
+    let bytes = serialized(&rig)?;
+    for position in 0..bytes.len() {
+        let mut damaged = bytes.clone();
+        damaged[position] ^= 2;
+        let (code, words) = match position {
+            0..8 => (Code::INVALID_ARGUMENT, "not a serialized executable"),
+            8..12 => (Code::INVALID_ARGUMENT, "reads only up to version 1"),
+            _ => (Code::DATA_LOSS, "checksum"),
+        };
+        assert_fails(rig.client.deserialize(&damaged, None), code, words);
+        assert!(rig.client.deserialize(&bytes[..position], None).is_err());
+    }
+    Ok(())
+}
+
+#[test]
+fn an_executable_of_another_platform_is_refused() -> Result<()> {
+    let (ours, theirs) = (Rig::new(rig::synchronous), serialized(&Rig::new(rig::stream_ordered))?);
+    assert_fails(
+        ours.client.deserialize(&theirs, None),
+        Code::INVALID_ARGUMENT,
+        "platform streams",
+    );
+    Ok(())
+}
+
+/// The fixture names a version of the plugin that never existed, so its artifact is passed over.
+#[test]
+fn format_1_from_another_version_of_the_plugin_is_compiled_again() -> Result<()> {
+    let rig = Rig::new(rig::synchronous);
+    let double =
+        rig.client.deserialize(include_bytes!("../fixtures/executable-format-1.bin"), None)?;
+    assert_eq!(read(&double.run(&[&rig.upload(0, 4.0)?])?)?, 8.0);
+    assert_eq!(rig.probe.restored.load(SeqCst), 0);
+    Ok(())
+}

@@ -1,0 +1,5 @@
+include!("../plugins/parts.rs");
+
+export_plugin!(MyClient);
+
+fn main() {}

@@ -1,0 +1,4 @@
+include!("parts.rs");
+
+client!(Right, Right, Right, Completion);
+export_plugin!(MyClient);

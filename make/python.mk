@@ -1,0 +1,61 @@
+# The wheel, and the hosts that load it.
+
+.PHONY: wheel wheels test-features test-packaging test-packaging-full test-torch-xla test-pypjrt \
+	test-gpt2 test-jax-suite-wheel env-torch-xla env-gpt2
+
+PYTHON_SOURCES += python examples/gpt2
+
+# Tests put this folder on the path, which keeps the shared environments free of plugins.
+SITE := $(BUILD)/../site
+WITH_WHEELS := PYTHONPATH=$(SITE)
+PIP = .envs/pip/bin/pip --disable-pip-version-check --quiet
+# What `build` selects, so that the build hook finds all of it done.
+AS_BUILT := PJRT_WHEEL_CARGO_ARGS='--locked --lib --bins --examples'
+
+wheel: build env-jax-$(JAX) ## Build the reference plugin's wheel into dist/
+	$(AS_BUILT) $(PIP) wheel --wheel-dir dist .
+
+wheels: build env-jax-$(JAX)
+	rm -rf $(SITE)
+	PJRT_WHEEL_LIBRARY=$(PLUGIN) $(PIP) install --target $(SITE) .
+	PJRT_WHEEL_LIBRARY=$(BUILD)/examples/libstream_ordered.so \
+		$(PIP) install --target $(SITE) tests/features/second_plugin
+
+FEATURE_VERSIONS := $(firstword $(JAX_VERSIONS)) $(lastword $(JAX_VERSIONS))
+
+test-features: wheels $(FEATURE_VERSIONS:%=env-jax-%) ## Test each feature on the oldest and newest JAX
+	for version in $(FEATURE_VERSIONS); do \
+		$(WITH_WHEELS) .envs/jax-$$version/bin/python $(PYTEST) tests/features || exit; \
+	done
+
+test-packaging: build env-jax-$(JAX) ## Build a wheel and install it in a clean environment
+	$(AS_BUILT) .envs/jax-$(JAX)/bin/python $(PYTEST) tests/packaging -k 'not from_source'
+
+test-packaging-full: env-jax-$(JAX) ## Also install from the folder and from git; builds twice
+	.envs/jax-$(JAX)/bin/python $(PYTEST) tests/packaging
+
+# PyPI's torch needs gigabytes of CUDA packages even to import; conda-forge's does not.
+env-torch-xla:
+	@test -d .envs/torch-xla || micromamba create -qy -p $(CURDIR)/.envs/torch-xla -c conda-forge \
+		python=3.12 'pytorch=2.9.*=cpu_generic*'
+	@scripts/python-env torch-xla torch-xla==2.9.0 pytest
+
+test-torch-xla: wheels env-torch-xla ## Train with PyTorch/XLA, offline; needs micromamba
+	$(WITH_WHEELS) LD_LIBRARY_PATH=$(CURDIR)/.envs/torch-xla/lib \
+		scripts/offline .envs/torch-xla/bin/python $(PYTEST) tests/torch_xla
+
+test-pypjrt: build ## Run pypjrt and its conformance suite
+	@scripts/python-env pypjrt pypjrt==0.1.1 pytest
+	scripts/offline .envs/pypjrt/bin/python $(PYTEST) tests/pypjrt_host
+
+env-gpt2:
+	@scripts/python-env gpt2 jax==$(JAX) jaxlib==$(JAX) $$(cat examples/gpt2/requirements.txt)
+
+test-gpt2: wheels env-gpt2 ## Compare GPT-2's tokens with the CPU backend's; downloads 350 MB
+	$(WITH_WHEELS) .envs/gpt2/bin/python examples/gpt2/generate.py
+
+test-jax-suite-wheel: wheels ## Score five more files of JAX's suite, from JAX_CHECKOUT
+	@test -d "$(JAX_CHECKOUT)" || { echo "set JAX_CHECKOUT to a checkout of jax-v$(JAX)"; exit 1; }
+	$(WITH_WHEELS) JAX_NUM_CPU_DEVICES=8 REFCPU_DEVICE_COUNT=8 \
+		.envs/jax-$(JAX)/bin/python tests/jax_suite/run.py $(JAX_CHECKOUT) --installed \
+		--required-rate 0.99 --files linalg api array python_callback debugging_primitives

@@ -1,0 +1,80 @@
+"""Trains through PyTorch/XLA on the plugin, and with PyTorch alone, and compares the losses."""
+
+import copy
+import sys
+
+import pytest
+import torch
+import torch_xla
+import torch_xla.core.xla_model as xm
+import torch_xla.debug.metrics as metrics
+from torch import nn
+from wheels import run_plainly
+
+STEPS = 5
+
+
+def mlp():
+    layers = [nn.Flatten(), nn.Linear(3 * 8 * 8, 32), nn.GELU(), nn.Linear(32, 10)]
+    return nn.Sequential(*layers), lambda weights: torch.optim.SGD(weights, 0.1, momentum=0.9)
+
+
+def conv_net():
+    # A bias before batch norm has no gradient but rounding error, which Adam would magnify.
+    layers = [nn.Conv2d(3, 4, 3, padding=1, bias=False), nn.BatchNorm2d(4), nn.ReLU()]
+    layers += [nn.MaxPool2d(2), nn.Flatten(), nn.Linear(4 * 4 * 4, 10)]
+    return nn.Sequential(*layers), lambda weights: torch.optim.Adam(weights, 0.01)
+
+
+def train(model, optimizer, images, labels):
+    losses = []
+    for _ in range(STEPS):
+        optimizer.zero_grad()
+        loss = nn.functional.cross_entropy(model(images), labels)
+        loss.backward()
+        optimizer.step()
+        torch_xla.sync()
+        losses.append(loss.cpu().item())
+    return losses
+
+
+def test_the_device_is_the_plugins():
+    assert xm.xla_device_kind(torch_xla.device()) == "refcpu"
+    assert torch_xla.runtime.addressable_runtime_device_count() == 4
+
+
+@pytest.mark.parametrize("mode", ["lazy", "eager", "compiled"])
+@pytest.mark.parametrize("make", [mlp, conv_net])
+def test_the_losses_are_pytorchs(make, mode):
+    torch.manual_seed(0)
+    model, optimizer = make()
+    images, labels = torch.randn(16, 3, 8, 8), torch.randint(10, (16,))
+    device = torch_xla.device()
+    on_device = copy.deepcopy(model).to(device)
+    expected = train(model, optimizer(model.parameters()), images, labels)
+
+    metrics.clear_all()
+    forward = torch.compile(on_device, backend="openxla") if mode == "compiled" else on_device
+    with torch_xla.experimental.eager_mode_context(mode == "eager"):
+        losses = train(
+            forward, optimizer(on_device.parameters()), images.to(device), labels.to(device)
+        )
+
+    assert losses == pytest.approx(expected, abs=1e-5)
+    assert losses[-1] < losses[0]
+    assert metrics.executed_fallback_ops() == []
+    assert ("DynamoExtractCompiledGraph" in metrics.counter_names()) == (mode == "compiled")
+    # Not the running variance, which PyTorch/XLA keeps without Bessel's correction.
+    for trained, reference in zip(on_device.parameters(), model.parameters(), strict=True):
+        torch.testing.assert_close(trained.cpu(), reference, atol=1e-4, rtol=0)
+
+
+def test_the_wheel_changes_nothing_for_another_device():
+    script = """if True:
+        import os, torch, torch_xla
+        assert (torch.ones(2, device=torch_xla.device()) + 1).tolist() == [2, 2]
+        assert "XLA_STABLEHLO_COMPILE" not in os.environ
+    """
+    run_plainly(
+        ["env", "-u", "XLA_STABLEHLO_COMPILE", sys.executable, "-c", script], PJRT_DEVICE="CPU"
+    )

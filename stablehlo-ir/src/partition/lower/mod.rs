@@ -1,6 +1,7 @@
 //! Emits the per-device program from a plan in which every value has a layout.
 
 mod collectives;
+mod iota;
 mod once;
 mod ports;
 mod reshard;
@@ -306,12 +307,14 @@ impl Lowering<'_> {
         let operands = self.operands(b, operation, &operand_layouts, manual)?;
         let regions = self.plain_regions(b, operation, manual)?;
         let first = operands.first().and_then(|&operand| b.module().ty(operand).as_tensor());
-        let op = localize(
-            operation.op(),
-            first,
-            self.local_type(operation.results()[0], &layouts[0])?.tensor()?,
-        )?;
-        let made = self.emit(b, operation, op, &operands, &regions, &layouts)?;
+        let local = self.local_type(operation.results()[0], &layouts[0])?;
+        let made = match localize(operation.op(), first, local.tensor()?)? {
+            Op::Iota(iota) if !layouts[0].dims[iota.iota_dimension].is_empty() => {
+                let along = &layouts[0].dims[iota.iota_dimension];
+                vec![self.split_iota(b, local.tensor()?, iota.iota_dimension, along)?]
+            }
+            op => self.emit(b, operation, op, &operands, &regions, &layouts)?,
+        };
         self.define_each(b, operation.results(), &made, &layouts, manual)
     }
 

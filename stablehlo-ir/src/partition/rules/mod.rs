@@ -161,7 +161,7 @@ pub fn rule_of(module: &Module, operation: &Operation) -> Option<Rule> {
         Op::Constant(constant) if constant.value.is_splat() => {
             rule.aligned(result.dims(), |_| true)
         }
-        Op::Iota(iota) => rule.aligned(result.dims(), |dim| dim != iota.iota_dimension),
+        Op::Iota(_) => rule.aligned(result.dims(), |_| true),
         Op::BitcastConvert => {
             rule.aligned(&result.dims()[..result.rank().min(operands[0].rank())], |_| true)
         }

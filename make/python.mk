@@ -55,7 +55,7 @@ test-gpt2: wheels env-gpt2 ## Compare GPT-2's tokens with the CPU backend's; dow
 	$(WITH_WHEELS) .envs/gpt2/bin/python examples/gpt2/generate.py
 
 test-jax-suite-wheel: wheels ## Score five more files of JAX's suite, from JAX_CHECKOUT
-	@test -d "$(JAX_CHECKOUT)" || { echo "set JAX_CHECKOUT to a checkout of jax-v$(JAX)"; exit 1; }
 	$(WITH_WHEELS) JAX_NUM_CPU_DEVICES=8 REFCPU_DEVICE_COUNT=8 \
-		.envs/jax-$(JAX)/bin/python tests/jax_suite/run.py $(JAX_CHECKOUT) --installed \
+		.envs/jax-$(JAX)/bin/python tests/jax_suite/run.py --installed --rerun all \
+		$(or $(JAX_CHECKOUT),$(error set JAX_CHECKOUT to a checkout of JAX at jax-v$(JAX))) \
 		--required-rate 0.99 --files linalg api array python_callback debugging_primitives

@@ -10,7 +10,8 @@ use crate::{CustomCalls, HostBuffer, from_cpu};
 
 /// A program that runs on the host's CPU. Cheap to clone.
 ///
-/// It flushes subnormal numbers to zero, as XLA's CPU backend does.
+/// Like XLA's CPU backend, it flushes subnormal numbers to zero and drops a scattered window that
+/// is partly out of bounds.
 #[derive(Clone, Debug)]
 pub struct HostProgram(Arc<Inner>);
 
@@ -24,7 +25,7 @@ struct Inner {
 impl HostProgram {
     /// Prepares a per-device module. What cannot run is refused here, by name and source location.
     pub fn compile(module: &Module, custom_calls: &CustomCalls) -> Result<Self> {
-        let options = Options::default().flush_subnormals(true);
+        let options = Options::default().flush_subnormals(true).drop_partial_windows(true);
         let options = custom_calls.targets().fold(options, Options::custom_call_target);
         Ok(Self(Arc::new(Inner {
             evaluator: Evaluator::new(module, &options).map_err(from_cpu)?,

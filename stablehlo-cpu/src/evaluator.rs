@@ -15,6 +15,7 @@ use crate::value::{Value, check_types};
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) flush_subnormals: bool,
+    pub(crate) drop_partial_windows: bool,
     pub(crate) external_targets: BTreeSet<String>,
     entry: Option<String>,
 }
@@ -25,6 +26,14 @@ impl Options {
     #[must_use]
     pub fn flush_subnormals(mut self, flush: bool) -> Self {
         self.flush_subnormals = flush;
+        self
+    }
+
+    /// Whether `scatter` skips all of a window that is partly out of bounds, as XLA does and as
+    /// JAX's gradients assume. By default the part inside is applied, as the specification says.
+    #[must_use]
+    pub fn drop_partial_windows(mut self, drop: bool) -> Self {
+        self.drop_partial_windows = drop;
         self
     }
 

@@ -109,6 +109,16 @@ def test_reduce_precision(dtype):
     assert_same_as_xla(lambda x: [lax.reduce_precision(x, *bits) for bits in formats], values)
 
 
+def test_a_scattered_window_that_is_partly_out_of_bounds_is_dropped():
+    def scatter(operand, starts, updates):
+        dimensions = lax.ScatterDimensionNumbers((1,), (), (0,))
+        return lax.scatter_add(operand, starts, updates, dimensions, mode="drop")
+
+    arguments = np.zeros(5), np.int32([[-1], [1], [4]]), np.ones((3, 2))
+    assert_same(on_plugin(scatter, *arguments), [0, 1, 1, 0, 0])
+    assert_same_as_xla(scatter, *arguments)
+
+
 @pytest.mark.parametrize("algorithm", lax.RandomAlgorithm)
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.uint32, np.uint64])
 def test_random_bits(algorithm, dtype):

@@ -108,12 +108,14 @@ pub(crate) fn gather(
     Ok(out)
 }
 
-/// Updates are applied in the order of their indices, and those out of bounds are skipped.
+/// Updates are applied in the order of their indices, and those out of bounds are skipped: with
+/// `drop_partial`, together with the rest of their window.
 pub(crate) fn scatter(
     mut operands: Vec<Tensor>,
     indices: &Tensor,
     updates: &[Tensor],
     scatter: &Scatter,
+    drop_partial: bool,
     body: &mut Body,
 ) -> Result<Vec<Tensor>> {
     if operands[0].is_empty() || updates[0].is_empty() {
@@ -154,6 +156,9 @@ pub(crate) fn scatter(
         }
         if is_whole {
             return whole.try_for_each([target, source], &mut update);
+        }
+        if drop_partial {
+            return Ok(());
         }
         layout.walk(&inside).try_for_each([target, source], &mut update)
     })?;

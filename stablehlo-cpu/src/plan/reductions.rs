@@ -42,11 +42,18 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
             })
         }
         Op::Scatter(op) => {
-            let op = op.clone();
+            let (op, drop_partial) = (op.clone(), site.planner.options.drop_partial_windows);
             with_body(site.body(0)?, move |mut inputs, region, body| {
                 let updates = region.promote(inputs.split_off(inputs.len() / 2 + 1))?;
                 let indices = inputs.remove(updates.len());
-                indexing::scatter(region.promote(inputs)?, &indices, &updates, &op, body)
+                indexing::scatter(
+                    region.promote(inputs)?,
+                    &indices,
+                    &updates,
+                    &op,
+                    drop_partial,
+                    body,
+                )
             })
         }
         Op::SelectAndScatter(op) => select_and_scatter(op, site.body(0)?, site.body(1)?),

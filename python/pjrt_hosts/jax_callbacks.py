@@ -12,13 +12,41 @@ from typing import Any
 from .jax_private import private, set_rule
 
 
+class _KeepingPrecision:
+    """A client whose callbacks run with `enable_x64` as it was when they were lowered.
+
+    The setting may be local to a thread. Without it JAX would round values on the device's thread.
+    """
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def make_python_callback_from_host_send_and_recv(self, callback: Any, *rest: Any) -> Any:
+        enabled = private("config").enable_x64.value
+
+        def call(*arrays: Any) -> Any:
+            with private("config").enable_x64(enabled):
+                return callback(*arrays)
+
+        return self._client.make_python_callback_from_host_send_and_recv(call, *rest)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._client, name)
+
+
 class _AsTpu:
     """A module's lowering context in all but the name of its platform."""
 
     platforms = ("tpu",)
 
-    def __init__(self, context: object) -> None:
+    def __init__(self, context: Any) -> None:
         self._context = context
+        # Old versions of JAX have the attribute, and new ones the method.
+        is_new = hasattr(context, "get_backend")
+        self.backend = _KeepingPrecision(context.get_backend() if is_new else context.backend)
+
+    def get_backend(self) -> _KeepingPrecision:
+        return self.backend
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._context, name)

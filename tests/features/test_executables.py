@@ -74,8 +74,16 @@ def test_inferred_shardings_are_reported(rows):
     assert compiled.input_shardings[0][0].is_equivalent_to(rows, 2)
 
 
-def test_layouts_are_row_major(devices):
-    array, compiled = jnp.asarray(MATRIX), compile_for(jnp.transpose, MATRIX)
+GUESSES_LAYOUTS = pytest.mark.xfail(
+    jax.__version_info__ < (0, 7),
+    reason="this JAX infers a result's layout from the program, and does not ask the plugin",
+    strict=True,
+)
+
+
+@pytest.mark.parametrize("function", [jnp.sin, pytest.param(jnp.transpose, marks=GUESSES_LAYOUTS)])
+def test_layouts_are_row_major(devices, function):
+    array, compiled = function(MATRIX), compile_for(function, MATRIX)
     if hasattr(array, "format"):
         described = [array.format, compiled.input_formats[0][0], compiled.output_formats]
     else:

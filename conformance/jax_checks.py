@@ -6,6 +6,9 @@
 `def check_NAME` line and its rule from the one-line docstring below that.
 """
 
+# Parts of JAX have no annotations.
+# mypy: allow-untyped-calls
+
 import argparse
 import os
 import sys

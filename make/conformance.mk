@@ -3,7 +3,6 @@
 .PHONY: test-harness test-harness-full
 
 PYTHON_SOURCES += conformance/generator
-HARNESS = $(or $(CARGO_TARGET_DIR),target)/release/pjrt-conformance
 CHECK_XLA = scripts/offline $(HARNESS) run $(XLA_PLUGIN) --jobs 2 \
 	--baseline conformance/baselines/xla-cpu-pjrt-0.0.1.txt
 
@@ -14,6 +13,6 @@ test-harness: build env-tools env-jax-$(JAX) ## Run the harness on our plugin, o
 
 test-harness-full: build env-tools ## Run all checks on XLA's plugin, and the corpus in PJRT_TEST_DATA on ours
 	@test -d "$(PJRT_TEST_DATA)" || { echo "set PJRT_TEST_DATA to the folder of test data"; exit 1; }
-	$(CHECK_XLA) --html $(dir $(HARNESS))xla-cpu-pjrt.html
-	$(HARNESS) run $(dir $(HARNESS))libpjrt_reference_cpu.so --jobs 2 \
+	$(CHECK_XLA) --html $(BUILD)/xla-cpu-pjrt.html
+	$(HARNESS) run $(BUILD)/libpjrt_reference_cpu.so --jobs 2 \
 		--corpus $(PJRT_TEST_DATA)/stablehlo --filter corpus.

@@ -78,7 +78,8 @@ def comparator(direction: str, types: Sequence[Type], order: str = "") -> str:
     scalars = [f"tensor<{t.mlir}>" for t in types]
     parameters = {f"%{side}{i}": ty for i, ty in enumerate(scalars) for side in "xy"}
     operands = f"%x0, %y0, {order}" if order else "%x0, %y0"
-    line = f"%z = stablehlo.compare {direction}, {operands} : ({scalars[0]}, {scalars[0]}) -> tensor<i1>"
+    signature = f"({scalars[0]}, {scalars[0]}) -> tensor<i1>"
+    line = f"%z = stablehlo.compare {direction}, {operands} : {signature}"
     return region(parameters, [line], {"%z": "tensor<i1>"})
 
 

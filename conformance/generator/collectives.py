@@ -51,7 +51,7 @@ def module(replicas: int, partitions: int, body: str) -> str:
 
 
 def manual(notation: str, count: int, x: Array, y: Array, lines: Sequence[str]) -> str:
-    """What `shard_map` makes of `lines`, which turn each partition's `%own` like `x` into `%new`."""
+    """What `shard_map` makes of `lines`, which turn `%own`, like `x`, into `%new`, like `y`."""
     whole_x, whole_y = (tensor(np.concatenate([array] * count)) for array in (x, y))
     if notation == "shardy":
         split = '<@mesh, [{"i"}, {}]>'

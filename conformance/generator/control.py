@@ -63,7 +63,8 @@ def loop_cases(t: Type, x: Array, y: Array) -> Iterator[Case]:
 
 def structure_cases(t: Type, x: Array, y: Array) -> Iterator[Case]:
     ty = tensor(x)
-    helper = f"func.func private @flip(%x: {ty}) -> {ty} {{\n  {flipped('%v', '%x', x)}\n  return %v : {ty}\n}}\n"
+    body = f"  {flipped('%v', '%x', x)}\n  return %v : {ty}\n"
+    helper = f"func.func private @flip(%x: {ty}) -> {ty} {{\n{body}}}\n"
     for op, line in [
         ("call", f"func.call @flip(%a0) : ({ty}) -> {ty}"),
         (

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_finfo: Any = ml_dtypes.finfo
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,11 @@ class Type:
 
     @property
     def largest(self) -> float:
-        return float(ml_dtypes.finfo(self.dtype).max)
+        return float(_finfo(self.dtype).max)
 
     @property
     def least_normal(self) -> float:
-        return float(ml_dtypes.finfo(self.dtype).smallest_normal)
+        return float(_finfo(self.dtype).smallest_normal)
 
     def cast(self, values: Any) -> Array:
         """`values` in this type: integers wrap, and floats round to nearest."""
@@ -124,7 +125,7 @@ def edges(t: Type, few: bool = False) -> Array:
         return t.cast([2.0**exponent for exponent in (0, 1, -1, 5, -20, 127, -126)])
     numbers = [0.0, -0.0, 1, -1, 0.1, 2.5, -7.25, 3, t.largest, np.inf, -np.inf, np.nan]
     if not few:
-        below_half = 0.5 - float(ml_dtypes.finfo(t.dtype).eps) / 4
+        below_half = 0.5 - float(_finfo(t.dtype).eps) / 4
         numbers += [0.5, -0.5, 1.5, -2.5, below_half, 1e-3, -1e-5, 20, -60, 100, 2.0**23 + 1]
         numbers += [-t.largest, t.least_normal, -t.least_normal]
     rounded = t.cast(np.array(numbers)[t.holds(numbers)])

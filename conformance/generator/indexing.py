@@ -84,8 +84,8 @@ def general_cases(t: Type) -> Iterator[Case]:
 
     picks = I32.cast([[4, 0], [1, 1], [3, 2], [0, 4]])
     numbers = (
-        "collapsed_slice_dims = [1], operand_batching_dims = [0], start_indices_batching_dims = [0], "
-        "start_index_map = [1], index_vector_dim = 2"
+        "collapsed_slice_dims = [1], operand_batching_dims = [0], "
+        "start_indices_batching_dims = [0], start_index_map = [1], index_vector_dim = 2"
     )
     taken = np.take_along_axis(x, picks, 1)
     yield cell(
@@ -108,8 +108,9 @@ def general_cases(t: Type) -> Iterator[Case]:
     total = wide(x)
     np.add.at(total, (np.arange(4)[:, None], picks), wide(updates))
     numbers = (
-        "inserted_window_dims = [1], input_batching_dims = [0], scatter_indices_batching_dims = [0], "
-        "scatter_dims_to_operand_dims = [1], index_vector_dim = 2"
+        "inserted_window_dims = [1], input_batching_dims = [0], "
+        "scatter_indices_batching_dims = [0], scatter_dims_to_operand_dims = [1], "
+        "index_vector_dim = 2"
     )
     yield cell(
         "scatter.batched_add",

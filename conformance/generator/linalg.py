@@ -255,7 +255,7 @@ def batch_norm_cases(t: Type) -> Iterator[Case]:
         ),
     ]:
         inputs, outputs = [t.cast(a) for a in arguments], [t.cast(r) for r in results]
-        tolerance = ROUNDING if t.bits > 16 else {"of_array": 4}
+        tolerance = ROUNDING if t.bits > 16 else {"of_array": 4.0}
         yield cell(
             f"batch_norm_{op}",
             t,

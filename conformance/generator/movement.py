@@ -51,7 +51,8 @@ def for_every_type(t: Type) -> Iterator[Case]:
         "dimension = 1 : i64",
         does="joins along an inner axis",
     )
-    attributes = f"start_indices = {i64s([1, 0, 1])}, limit_indices = {i64s([2, 3, 4])}, strides = {i64s([1, 2, 2])}"
+    attributes = f"start_indices = {i64s([1, 0, 1])}, limit_indices = {i64s([2, 3, 4])}"
+    attributes += f", strides = {i64s([1, 2, 2])}"
     yield cell("slice", t, [x], [x[1:, ::2, 1::2]], attributes, does="takes a strided part")
     spread = np.broadcast_to(y.transpose(2, 1, 0)[:, :, None, :], (4, 3, 2, 2))
     attributes = f"broadcast_dimensions = {i64s([3, 1, 0])}"

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -110,6 +111,15 @@ fn inspect(target: &Target) -> Result<u8> {
     Ok(if trouble.is_some() { 2 } else { 0 })
 }
 
+/// Leaves no empty file behind, which a reader might take for a report.
+fn check_writable(path: &Path) -> io::Result<()> {
+    match File::create_new(path) {
+        Ok(_) => fs::remove_file(path),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists && !path.is_dir() => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
 fn run(arguments: &Run) -> Result<u8> {
     let started = Instant::now();
     let all = catalog(&arguments.selection, arguments.jax.is_some())?;
@@ -127,16 +137,16 @@ fn run(arguments: &Run) -> Result<u8> {
     let checks = select(all, &arguments.selection)?;
 
     // Whatever is wrong with the arguments should show before the long part.
-    let formats: [(_, fn(&Report) -> String); 3] = [
-        (&arguments.json, Report::to_json),
+    let formats = [
+        (&arguments.json, Report::to_json as fn(&Report) -> String),
         (&arguments.junit, Report::to_junit),
         (&arguments.html, Report::to_html),
     ];
     let outputs: Vec<_> =
         formats.into_iter().filter_map(|(path, render)| Some((path.as_ref()?, render))).collect();
-    let cannot_write = |path: &std::path::Path| format!("cannot write {}", path.display());
+    let cannot_write = |path: &Path| format!("cannot write {}", path.display());
     for (path, _) in &outputs {
-        File::options().create(true).append(true).open(path).with_context(|| cannot_write(path))?;
+        check_writable(path).with_context(|| cannot_write(path))?;
     }
     if let Some(folder) = &arguments.reproducers {
         fs::create_dir_all(folder).with_context(|| cannot_write(folder))?;

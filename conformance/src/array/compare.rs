@@ -76,6 +76,19 @@ impl Array {
         Err(Failure::mismatch(message, expected.excerpt(first), self.excerpt(first)).at(first))
     }
 
+    /// Whether a part at `position` is zero where `expected` has twice a subnormal. The imaginary
+    /// part of a square, 2xy, comes out so on hardware that flushes xy.
+    pub fn lost_a_doubled_subnormal_at(&self, expected: &Array, position: usize) -> bool {
+        let element = self.shape.element;
+        let mut pairs =
+            element.parts(self.element(position)).zip(element.parts(expected.element(position)));
+        element.format().is_some_and(|format| {
+            pairs.any(|(got, want)| {
+                format.decode(got) == 0.0 && format.may_flush(format.decode(want) / 2.0)
+            })
+        })
+    }
+
     /// Whether the element at `position` has a part that hardware may read as zero.
     pub fn is_subnormal_at(&self, position: usize) -> bool {
         let element = self.shape.element;

@@ -124,7 +124,7 @@ impl ElementType {
         self.part_size() * if matches!(self.kind(), Complex(_)) { 2 } else { 1 }
     }
 
-    fn part_size(self) -> usize {
+    pub(super) fn part_size(self) -> usize {
         self.bits().div_ceil(8) as usize
     }
 

@@ -107,6 +107,19 @@ impl Array {
         Self { shape, bytes }
     }
 
+    /// Starts the array with patterns that noise seldom has and that arithmetic would change: as
+    /// floats, negative zero, the least subnormal, and quiet and signalling NaNs with payloads.
+    pub fn with_special_patterns(mut self) -> Self {
+        let (bits, size) = (self.shape.element.bits(), self.shape.element.part_size());
+        let (ones, sign) = (u64::MAX >> (64 - bits), 1 << (bits - 1));
+        // With one bit cleared, whichever it is that makes a NaN quiet.
+        let patterns = [sign, 1, ones].into_iter().chain((0..bits).map(|bit| ones ^ 1 << bit));
+        for (part, pattern) in self.bytes.chunks_mut(size).zip(patterns) {
+            part.copy_from_slice(&pattern.to_le_bytes()[..size]);
+        }
+        self
+    }
+
     /// The bytes of the element at a row-major position.
     pub fn element(&self, position: usize) -> &[u8] {
         let size = self.shape.element.byte_size();

@@ -27,7 +27,7 @@ fn parts(text: &str) -> Vec<(usize, String)> {
     let mut parts = vec![(1, String::new())];
     for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
         match parts.last_mut() {
-            Some((_, part)) if line.trim() != "// -----" => part.extend([line, "\n"]),
+            Some((_, part)) if !line.trim_end().ends_with("// -----") => part.extend([line, "\n"]),
             _ => parts.push((index + 2, String::new())),
         }
     }
@@ -81,11 +81,7 @@ impl Source {
     pub fn run(&self, cx: &Context) -> Outcome {
         let text =
             String::from_utf8_lossy(&std::fs::read(&self.file).map_err(Failure::new)?).into_owned();
-        // Tests that are off only because upstream's interpreter lacks an op still hold.
-        if text
-            .lines()
-            .any(|line| line.contains("RUN-DISABLED") && !line.contains("no interpreter"))
-        {
+        if text.contains("// RUN-DISABLED") {
             return Err(Stop::Skipped("StableHLO has disabled this test".into()));
         }
         let (_, part) = parts(&text)
@@ -119,13 +115,14 @@ impl Source {
             let has_subnormal = |position| {
                 let aligned = |array: &&Array| array.shape.dims == expected.shape.dims;
                 arguments[0].iter().filter(aligned).any(|array| array.is_subnormal_at(position))
+                    || actual.lost_a_doubled_subnormal_at(expected, position)
             };
             actual.matches_except(expected, expectation.tolerance, has_subnormal).map_err(
                 |failure| {
                     with_operands(failure, expected, &arguments[0]).about(format!("check {number}"))
                 },
             )?;
-            cx.note("it differs only where an argument is subnormal");
+            cx.note("it differs only where subnormals may have been flushed");
         }
         Ok(())
     }

@@ -84,11 +84,15 @@ impl<'c> Buffer<'c> {
     }
 
     pub fn is_deleted(&self) -> Result<bool> {
-        Ok(call!(self.api(), PJRT_Buffer_IsDeleted { buffer: self.raw } => is_deleted)?.is_deleted.into())
+        Ok(call!(self.api(), PJRT_Buffer_IsDeleted { buffer: self.raw } => is_deleted)?
+            .is_deleted
+            .into())
     }
 
     pub fn is_on_cpu(&self) -> Result<bool> {
-        Ok(call!(self.api(), PJRT_Buffer_IsOnCpu { buffer: self.raw } => is_on_cpu)?.is_on_cpu.into())
+        Ok(call!(self.api(), PJRT_Buffer_IsOnCpu { buffer: self.raw } => is_on_cpu)?
+            .is_on_cpu
+            .into())
     }
 
     pub fn ready_event(&self) -> Result<Event> {
@@ -144,9 +148,7 @@ impl<'c> Buffer<'c> {
     }
 
     /// Donates the buffer to a new one, which is ready once the returned function has been called.
-    pub fn donate_with_dependency(
-        &self,
-    ) -> Result<(Self, impl FnOnce(Option<&Status>) -> Result<()>)> {
+    pub fn donate_with_dependency(&self) -> Result<(Self, impl Release)> {
         const SLOT: &str = "PJRT_Buffer_DonateWithControlDependency";
         let api = self.api();
         let args =
@@ -174,6 +176,11 @@ impl Drop for Buffer<'_> {
         _ = call!(self.api(), PJRT_Buffer_Destroy { buffer: self.raw });
     }
 }
+
+/// Completes a dependency, with a failure or without.
+pub trait Release: FnOnce(Option<&Status>) -> Result<()> {}
+
+impl<F: FnOnce(Option<&Status>) -> Result<()>> Release for F {}
 
 /// A buffer's memory, held by an external reference until this is dropped.
 pub struct Pinned<'b> {

@@ -6,7 +6,7 @@ use pjrt_abi::*;
 
 use super::call::{list, non_null, required};
 use super::loaded::lend_program;
-use super::{Api, Client, Description, Executable, NamedValues, Result, Value, values};
+use super::{Api, Client, Description, Executable, NamedValues, Result, values};
 use crate::array::Shape;
 
 /// A topology: a client's, or one that is destroyed when dropped.
@@ -24,13 +24,10 @@ impl Client {
 }
 
 impl Topology<'_> {
-    /// The plugin's default topology.
-    pub fn create(api: &'static Api, options: &[(String, Value)]) -> Result<Self> {
-        let options = values::write(options);
+    pub fn create(api: &'static Api, name: &str) -> Result<Self> {
         let raw = call_for_handle!(api, PJRT_TopologyDescription_Create {
-            topology_name: c"".as_ptr(),
-            create_options: options.as_ptr(),
-            num_options: options.len(),
+            topology_name: name.as_ptr().cast(),
+            topology_name_size: name.len(),
         } => topology)?;
         Ok(Self { api, raw, owner: None })
     }

@@ -141,7 +141,7 @@ fn spawn(scratch: &Scratch) -> io::Result<Link> {
     std::thread::spawn(move || {
         lines
             .map_while(|line| serde_json::from_str(&line.ok()?).ok())
-            .try_for_each(|reply| sender.send(reply))
+            .try_for_each(|reply| sender.send(reply).ok())
     });
     Ok(Link::Child { process, channel, replies })
 }

@@ -105,20 +105,20 @@ fn deletion(suite: &mut Suite) {
 
 fn pointers(suite: &mut Suite) {
     suite
-        .jax("on_cpu", "A buffer that claims to be on the CPU can be read through its pointer.")
+        .jax("on_cpu", "IsOnCpu never changes, and if true the buffer's pointer can be read.")
         .covers(&["Buffer_IsOnCpu"])
         .run(|cx| {
             let slow = Slow::new(cx)?;
             for (buffer, array) in
                 [(slow.start()?.0, slow.result(1)), (cx.device()?.upload(&sample())?, sample())]
             {
-                // As NumPy does: the pointer first, then the wait. The answer may change with it.
-                for _ in 0..2 {
-                    let pinned = buffer.is_on_cpu()?.then(|| buffer.pin()).transpose()?;
-                    buffer.ready_event()?.wait()?;
-                    if let Some(bytes) = pinned.map(|pinned| pinned.peek()).transpose()?.flatten() {
-                        bytes_match("the memory", bytes, &array)?;
-                    }
+                // As NumPy does: the pointer first, then the wait.
+                let on_cpu = buffer.is_on_cpu()?;
+                let pinned = on_cpu.then(|| buffer.pin()).transpose()?;
+                buffer.ready_event()?.wait()?;
+                same("PJRT_Buffer_IsOnCpu once the buffer is ready", buffer.is_on_cpu()?, on_cpu)?;
+                if let Some(bytes) = pinned.map(|pinned| pinned.peek()).transpose()?.flatten() {
+                    bytes_match("the memory", bytes, &array)?;
                 }
             }
             Ok(())

@@ -145,7 +145,7 @@ fn devices(suite: &mut Suite) {
             for (replicas, partitions) in [(1, 1), (count, 1), (1, count)] {
                 let places = replicas * partitions;
                 let ids = client.default_assignment(replicas, partitions, places + 2)?;
-                same("what follows the assignment", &ids[places..], &[-1, -1])?;
+                same("what follows the assignment", &ids[places..], [-1, -1])?;
                 all_distinct("the assigned ids", &ids[..places])?;
                 ids[..places].iter().try_for_each(|&id| client.lookup_device(id).map(drop))?;
             }

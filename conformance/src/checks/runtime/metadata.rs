@@ -207,7 +207,7 @@ fn introspection(suite: &mut Suite) {
 
 fn lifetime(suite: &mut Suite) {
     suite
-        .header("separate_lifetimes", "An executable and its loaded form outlive each other.")
+        .header("destroy", "Destroying an executable does not affect its loaded form.")
         .covers(&[
             "LoadedExecutable_GetExecutable",
             "Executable_Destroy",
@@ -217,11 +217,13 @@ fn lifetime(suite: &mut Suite) {
             let loaded = double_sample(cx)?;
             loaded.executable()?.destroy()?;
             doubles(&loaded, cx.device()?)?;
-            let executable = loaded.executable()?;
-            loaded.destroy()?;
-            let _other = cx.compile(MIXED)?;
-            same("the number of outputs", executable.output_count()?, 1)
+            Ok(loaded.destroy()?)
         });
+    suite.advice("outlives_loaded", "An executable outlives its loaded form.").run(|cx| {
+        let executable = double_sample(cx)?.executable()?;
+        let _other = cx.compile(MIXED)?;
+        same("the number of outputs", executable.output_count()?, 1)
+    });
     suite
         .header("delete", "An executable is deleted from PJRT_LoadedExecutable_Delete on.")
         .covers(&["LoadedExecutable_Delete", "LoadedExecutable_IsDeleted"])

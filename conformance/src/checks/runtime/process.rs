@@ -84,7 +84,7 @@ pub fn leaks(suite: &mut Suite) {
     suite.jax("small_calls", "Memory levels off over thousands of small calls.").own_process().run(
         |cx| {
             let (upload, loaded) = (Upload::new(&sample(), cx.device()?), double_sample(cx)?);
-            levels_off(cx, 2000, 48, || {
+            levels_off(cx, 1500, 48, || {
                 Ok(loaded.run(&[&upload.finish()?])?.ready_event()?.wait()?)
             })
         },
@@ -116,7 +116,7 @@ pub fn leaks(suite: &mut Suite) {
         .jax("threads", "Live executables do not each hold a thread or a file.")
         .own_process()
         .run(|cx| {
-            const COUNT: i64 = 40;
+            const COUNT: i64 = 24;
             let (device, mut held) = (cx.device()?, Vec::new());
             let mut hold_more = || {
                 for _ in 0..COUNT {

@@ -13,8 +13,9 @@ pub fn register(suite: &mut Suite) {
         .covers(&["Executable_Serialize", "Executable_DeserializeAndLoad"])
         .optional()
         .run(|cx| {
-            let original = double_sample(cx)?.executable()?;
-            let (name, bytes) = (original.name()?, original.serialize()?);
+            let original = double_sample(cx)?;
+            let (name, bytes) =
+                (original.executable()?.name()?, original.executable()?.serialize()?);
             drop(original);
             let copy = cx.client()?.deserialize(&bytes, None)?;
             doubles(&copy, cx.device()?)?;
@@ -73,7 +74,8 @@ pub fn register(suite: &mut Suite) {
         .covers(&["Client_Load"])
         .optional()
         .run(|cx| {
-            let (device, executable) = (cx.device()?, double_sample(cx)?.executable()?);
+            let (device, original) = (cx.device()?, double_sample(cx)?);
+            let executable = original.executable()?;
             doubles(
                 &cx.client()?.load(&executable, &options_for(&[device], 1)?.encode_to_vec())?,
                 device,

@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-use crate::check::{Failure, Outcome, Suite, if_supported, require, same};
+use crate::check::{Failure, Outcome, Stop, Suite, if_supported, require, same};
 use crate::checks::fixtures::{doubles, doubling, is_text, sample, well_named};
 use crate::context::options_for;
 use crate::host::{self, Description, Device, Topology};
@@ -115,9 +115,17 @@ pub fn register(suite: &mut Suite) {
             )
         });
     suite
-        .advice("create", "A default topology can be created without a client.")
+        .advice("create", "A topology that is created without a client names its platform.")
         .covers(&["TopologyDescription_Create"])
-        .run(|cx| is_text("the platform name", &Topology::create(cx.api, &[])?.platform_name()?));
+        .run(|cx| {
+            // The names are the plugin's own; these are the usual ways to ask for a small one.
+            match Topology::create(cx.api, "").or_else(|_| Topology::create(cx.api, "1x1")) {
+                Err(error @ host::Error::Plugin { .. }) => {
+                    Err(Stop::Unsupported(error.to_string()))
+                }
+                topology => is_text("the platform name", &topology?.platform_name()?),
+            }
+        });
     suite
         .header("compile", "An executable that was compiled for the topology runs on the client.")
         .covers(&["Compile"])

@@ -18,7 +18,7 @@ pub fn types(suite: &mut Suite) {
                 cx.knows_type(element)?;
                 // An odd count, since packed types fill a last byte only in part.
                 for dims in [&[7, 137][..], &[]] {
-                    let array = Array::noise(element, dims, 7);
+                    let array = Array::noise(element, dims, 7).with_special_patterns();
                     let mut upload = Upload::new(&array, cx.device()?);
                     upload.strides.retain(|_| variant == "strided");
                     let buffer = upload.finish()?;

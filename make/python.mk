@@ -36,8 +36,8 @@ test-packaging-full: env-jax-$(JAX) ## Also install from the folder and from git
 
 # PyPI's torch needs gigabytes of CUDA packages even to import; conda-forge's does not.
 env-torch-xla:
-	@test -d .envs/torch-xla || micromamba create -qy -p $(CURDIR)/.envs/torch-xla -c conda-forge \
-		python=3.12 'pytorch=2.9.*=cpu_generic*'
+	@test -x .envs/torch-xla/bin/python || micromamba create -qy -p $(CURDIR)/.envs/torch-xla \
+		-c conda-forge python=3.12 'pytorch=2.9.*=cpu_generic*'
 	@scripts/python-env torch-xla torch-xla==2.9.0 pytest
 
 test-torch-xla: wheels env-torch-xla ## Train with PyTorch/XLA, offline; needs micromamba

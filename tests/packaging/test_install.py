@@ -26,7 +26,7 @@ print(pjrt_reference_cpu.plugin._create_options().get("mpi_library"))
 
 def pip(python, *arguments, **variables):
     command = [ROOT / ".envs/pip/bin/pip", "--python", python, *arguments]
-    run_plainly(command, timeout=BUILD_SECONDS, PIP_NO_COMPILE="0", **variables)
+    run_plainly(command, timeout=BUILD_SECONDS, **variables)
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_one_wheel_serves_every_python_and_needs_nothing(wheel):
 
 
 def test_a_built_wheel_installs_with_its_extras(wheel, python):
-    pip(python, "install", f"{wheel}[jax,mpich]")
+    pip(python, "install", "--no-compile", f"{wheel}[jax,mpich]")
     check_installed(python)
     ask = [python, "-I", "-c", MPI_LIBRARY]
     assert run_plainly(ask).stdout == f"{python.parents[1]}/lib/libmpi_abi.so.1\n"
@@ -67,5 +67,5 @@ def test_a_built_wheel_installs_with_its_extras(wheel, python):
 @pytest.mark.parametrize("source", [ROOT, f"git+{ROOT.as_uri()}"], ids=["folder", "git"])
 def test_installing_from_source(source, python):
     # The git route builds what is committed. It may at least reuse the built dependencies.
-    pip(python, "install", source, "jax", CARGO_TARGET_DIR=str(BUILD.parent))
+    pip(python, "install", "--no-compile", source, "jax", CARGO_TARGET_DIR=str(BUILD.parent))
     check_installed(python)

@@ -55,9 +55,12 @@ pub const DEFECTS: &[Defect] = &[
             }
         })
     }),
-    // Hands the source back while it is still in use.
+    // Hands a large source back while it is still in use.
     ("runtime.upload.until_transfer_completes", "fail", |api| {
         hook!(api.PJRT_Client_BufferFromHostBuffer, |args: Upload, forward| {
+            if args.num_dims != 1 || *args.dims < 1000 {
+                return forward(args);
+            }
             args.host_buffer_semantics = PJRT_HostBufferSemantics::kImmutableZeroCopy;
             let error = forward(args);
             args.done_with_host_buffer = ready_event();

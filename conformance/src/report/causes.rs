@@ -13,7 +13,10 @@ pub fn causes<'a>(problems: impl Iterator<Item = &'a Record>) -> Vec<Cause<'a>> 
             None => causes.push(vec![record]),
         }
     }
-    // The sort is stable, and checks run from the most basic to the most special.
+    // The sorts are stable, and checks run from the most basic to the most special.
+    for cause in causes.iter_mut().filter(|cause| cause[0].id.starts_with("op.")) {
+        cause.sort_by_key(|record| !matches!(record.id.split('.').nth(2), Some("f32" | "i32")));
+    }
     causes.sort_by_key(|cause| urgency(cause[0]));
     causes
 }

@@ -29,6 +29,8 @@ struct Session {
 
 pub(super) fn table() -> PJRT_Profiler_Extension {
     let api = PLUGIN_Profiler_Api {
+        // JAX 0.4.38 crashes on any other size, and the entries that follow only refuse.
+        struct_size: std::mem::offset_of!(PLUGIN_Profiler_Api, consume),
         error_destroy: Some(error_destroy),
         error_message: Some(error_message),
         error_get_code: Some(error_get_code),

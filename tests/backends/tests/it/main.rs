@@ -1,6 +1,6 @@
 //! The SDK's guarantees, tested through the C API on each kind of backend.
 //!
-//! What any plugin must do is left to the conformance harness, which CI runs on these backends too.
+//! What any plugin must do is left to the conformance harness: see `tests/sdk/test_harness.py`.
 
 /// Makes a test of each named function for each backend.
 macro_rules! on_each_backend {

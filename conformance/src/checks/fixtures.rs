@@ -104,13 +104,14 @@ pub fn evaluate(cx: &Context, program: &str, arguments: Vec<Array>) -> Outcome<V
 pub fn replica_psum(count: usize) -> String {
     let all: Vec<_> = (0..count).collect();
     format!(
-        r#"module @psum attributes {{mhlo.num_partitions = 1 : i32, mhlo.num_replicas = {count} : i32}} {{
+        r#"module @psum attributes {{mhlo.num_replicas = {count} : i32}} {{
   func.func @main(%x: tensor<1xi32>) -> tensor<1xi32> {{
     %sum = "stablehlo.all_reduce"(%x) ({{
     ^bb0(%a: tensor<i32>, %b: tensor<i32>):
       %c = stablehlo.add %a, %b : tensor<i32>
       stablehlo.return %c : tensor<i32>
-    }}) {{replica_groups = dense<[{all:?}]> : tensor<1x{count}xi64>}} : (tensor<1xi32>) -> tensor<1xi32>
+    }}) {{replica_groups = dense<[{all:?}]> : tensor<1x{count}xi64>}}
+      : (tensor<1xi32>) -> tensor<1xi32>
     %y = stablehlo.add %x, %sum : tensor<1xi32>
     return %y : tensor<1xi32>
   }}

@@ -16,7 +16,8 @@ use super::{Error, Result};
 macro_rules! slot_names {
     ($($slot:ident: $args:ident,)*) => {
         /// The slots of PJRT 0.120, in table order.
-        pub const SLOTS: &[&str] = &["PJRT_Error_Destroy", "PJRT_Error_Message", $(stringify!($slot)),*];
+        pub const SLOTS: &[&str] =
+            &["PJRT_Error_Destroy", "PJRT_Error_Message", $(stringify!($slot)),*];
     };
 }
 for_each_fallible_slot!(slot_names);

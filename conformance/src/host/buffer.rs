@@ -32,12 +32,14 @@ impl<'c> Buffer<'c> {
     pub fn shape(&self) -> Result<Shape> {
         let code =
             call!(self.api(), PJRT_Buffer_ElementType { buffer: self.raw } => r#type)?.r#type;
-        let dims = call_for_list!(self.api(), PJRT_Buffer_Dimensions { buffer: self.raw } => dims, num_dims)?;
+        let dims = call_for_list!(self.api(), PJRT_Buffer_Dimensions { buffer: self.raw }
+            => dims, num_dims)?;
         checked_shape(code, dims)
     }
 
     pub fn unpadded_dims(&self) -> Result<Vec<i64>> {
-        call_for_list!(self.api(), PJRT_Buffer_UnpaddedDimensions { buffer: self.raw } => unpadded_dims, num_dims)
+        call_for_list!(self.api(), PJRT_Buffer_UnpaddedDimensions { buffer: self.raw }
+            => unpadded_dims, num_dims)
     }
 
     pub fn dynamic_dims(&self) -> Result<Vec<usize>> {
@@ -101,13 +103,19 @@ impl<'c> Buffer<'c> {
     }
 
     pub fn copy_to_device(&self, device: Device) -> Result<Self> {
-        call_for_handle!(self.api(), PJRT_Buffer_CopyToDevice { buffer: self.raw, dst_device: device.raw }
+        call_for_handle!(self.api(), PJRT_Buffer_CopyToDevice {
+            buffer: self.raw,
+            dst_device: device.raw,
+        }
             => dst_buffer)
         .map(|raw| self.sibling(raw))
     }
 
     pub fn copy_to_memory(&self, memory: Memory) -> Result<Self> {
-        call_for_handle!(self.api(), PJRT_Buffer_CopyToMemory { buffer: self.raw, dst_memory: memory.raw }
+        call_for_handle!(self.api(), PJRT_Buffer_CopyToMemory {
+            buffer: self.raw,
+            dst_memory: memory.raw,
+        }
             => dst_buffer)
         .map(|raw| self.sibling(raw))
     }

@@ -79,7 +79,8 @@ thread_safe!(Stream);
 
 impl Stream {
     pub fn total_bytes(&self) -> Result<i64> {
-        let args = call!(self.api, PJRT_CopyToDeviceStream_TotalBytes { stream: self.raw } => total_bytes)?;
+        let args = call!(self.api, PJRT_CopyToDeviceStream_TotalBytes { stream: self.raw }
+            => total_bytes)?;
         Ok(args.total_bytes)
     }
 
@@ -90,7 +91,8 @@ impl Stream {
     }
 
     pub fn current_bytes(&self) -> Result<i64> {
-        let args = call!(self.api, PJRT_CopyToDeviceStream_CurrentBytes { stream: self.raw } => current_bytes)?;
+        let args = call!(self.api, PJRT_CopyToDeviceStream_CurrentBytes { stream: self.raw }
+            => current_bytes)?;
         Ok(args.current_bytes)
     }
 
@@ -107,7 +109,10 @@ impl Stream {
             deleter: Some(count),
             deleter_arg: freed.as_ptr().cast(),
         };
-        let args = call!(self.api, PJRT_CopyToDeviceStream_AddChunk { stream: self.raw, chunk: &raw mut chunk }
+        let args = call!(self.api, PJRT_CopyToDeviceStream_AddChunk {
+            stream: self.raw,
+            chunk: &raw mut chunk,
+        }
             => transfer_complete)?;
         Event::new(self.api, "PJRT_CopyToDeviceStream_AddChunk", args.transfer_complete)
     }

@@ -23,7 +23,7 @@ impl Client {
         Ok(Self { api, raw })
     }
 
-    /// Creates a client as single-process JAX and PyTorch/XLA do: with junk for key-value callbacks.
+    /// Creates a client as single-process JAX and PyTorch/XLA do: with junk for its callbacks.
     pub fn create_with_junk_callbacks(
         api: &'static Api,
         options: &[(String, Value)],
@@ -102,7 +102,8 @@ impl Client {
     }
 
     pub fn lookup_device(&self, id: i32) -> Result<Device<'_>> {
-        let raw = call_for_handle!(self.api, PJRT_Client_LookupDevice { client: self.raw, id: id } => device)?;
+        let raw = call_for_handle!(self.api, PJRT_Client_LookupDevice { client: self.raw, id: id }
+            => device)?;
         Ok(Device { client: self, raw })
     }
 

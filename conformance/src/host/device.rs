@@ -67,7 +67,8 @@ impl<'c> Device<'c> {
 
     pub fn description(self) -> Result<Description<'c>> {
         let api = self.client.api;
-        let raw = call_for_handle!(api, PJRT_Device_GetDescription { device: self.raw } => device_description)?;
+        let raw = call_for_handle!(api, PJRT_Device_GetDescription { device: self.raw }
+            => device_description)?;
         Ok(Description { api, raw, owner: PhantomData })
     }
 
@@ -76,23 +77,28 @@ impl<'c> Device<'c> {
     }
 
     pub fn is_addressable(self) -> Result<bool> {
-        let args = call!(self.client.api, PJRT_Device_IsAddressable { device: self.raw } => is_addressable)?;
+        let args = call!(self.client.api, PJRT_Device_IsAddressable { device: self.raw }
+            => is_addressable)?;
         Ok(args.is_addressable.into())
     }
 
     pub fn hardware_id(self) -> Result<i32> {
-        let args = call!(self.client.api, PJRT_Device_LocalHardwareId { device: self.raw } => local_hardware_id)?;
+        let args = call!(self.client.api, PJRT_Device_LocalHardwareId { device: self.raw }
+            => local_hardware_id)?;
         Ok(args.local_hardware_id)
     }
 
     pub fn memories(self) -> Result<Vec<Memory<'c>>> {
-        let list = call_for_list!(self.client.api, PJRT_Device_AddressableMemories { device: self.raw }
+        let list = call_for_list!(self.client.api, PJRT_Device_AddressableMemories {
+            device: self.raw,
+        }
             => memories, num_memories)?;
         self.client.wrap_memories(list)
     }
 
     pub fn default_memory(self) -> Result<Memory<'c>> {
-        let raw = call_for_handle!(self.client.api, PJRT_Device_DefaultMemory { device: self.raw } => memory)?;
+        let raw = call_for_handle!(self.client.api, PJRT_Device_DefaultMemory { device: self.raw }
+            => memory)?;
         Ok(Memory { client: self.client, raw })
     }
 
@@ -154,13 +160,17 @@ impl Description<'_> {
     }
 
     pub fn process_index(self) -> Result<i32> {
-        let args = call!(self.api, PJRT_DeviceDescription_ProcessIndex { device_description: self.raw }
+        let args = call!(self.api, PJRT_DeviceDescription_ProcessIndex {
+            device_description: self.raw,
+        }
             => process_index)?;
         Ok(args.process_index)
     }
 
     pub fn attributes(self) -> Result<NamedValues> {
-        let args = call!(self.api, PJRT_DeviceDescription_Attributes { device_description: self.raw }
+        let args = call!(self.api, PJRT_DeviceDescription_Attributes {
+            device_description: self.raw,
+        }
             => num_attributes)?;
         // SAFETY: the attributes live as long as the description.
         unsafe { values::read(args.attributes, args.num_attributes) }
@@ -201,11 +211,14 @@ impl<'c> Memory<'c> {
     }
 
     pub fn short_string(self) -> Result<String> {
-        call_for_text!(self.client.api, PJRT_Memory_ToString { memory: self.raw } => to_string, to_string_size)
+        call_for_text!(self.client.api, PJRT_Memory_ToString { memory: self.raw }
+            => to_string, to_string_size)
     }
 
     pub fn devices(self) -> Result<Vec<Device<'c>>> {
-        let list = call_for_list!(self.client.api, PJRT_Memory_AddressableByDevices { memory: self.raw }
+        let list = call_for_list!(self.client.api, PJRT_Memory_AddressableByDevices {
+            memory: self.raw,
+        }
             => devices, num_devices)?;
         self.client.wrap_devices(list)
     }

@@ -33,7 +33,8 @@ impl Executable {
     }
 
     pub fn partitions(&self) -> Result<usize> {
-        let args = call!(self.api, PJRT_Executable_NumPartitions { executable: self.raw } => num_partitions)?;
+        let args = call!(self.api, PJRT_Executable_NumPartitions { executable: self.raw }
+            => num_partitions)?;
         Ok(args.num_partitions)
     }
 
@@ -48,9 +49,12 @@ impl Executable {
 
     pub fn output_shapes(&self) -> Result<Vec<Shape>> {
         const SLOT: &str = "PJRT_Executable_OutputDimensions";
-        let types = call_for_list!(self.api, PJRT_Executable_OutputElementTypes { executable: self.raw }
+        let types = call_for_list!(self.api, PJRT_Executable_OutputElementTypes {
+            executable: self.raw,
+        }
             => output_types, num_output_types)?;
-        let args = call!(self.api, PJRT_Executable_OutputDimensions { executable: self.raw } => num_outputs)?;
+        let args = call!(self.api, PJRT_Executable_OutputDimensions { executable: self.raw }
+            => num_outputs)?;
         if args.num_outputs != types.len() {
             let (shapes, types) = (args.num_outputs, types.len());
             return Err(Error::Broken(format!(
@@ -69,7 +73,8 @@ impl Executable {
     }
 
     pub fn output_memory_kinds(&self) -> Result<Vec<String>> {
-        let args = call!(self.api, PJRT_Executable_OutputMemoryKinds { executable: self.raw } => num_outputs)?;
+        let args = call!(self.api, PJRT_Executable_OutputMemoryKinds { executable: self.raw }
+            => num_outputs)?;
         // SAFETY: the strings live as long as the executable.
         unsafe { texts(args.memory_kinds, args.memory_kind_sizes, args.num_outputs) }
     }
@@ -82,7 +87,9 @@ impl Executable {
     }
 
     pub fn code_size(&self) -> Result<i64> {
-        let args = call!(self.api, PJRT_Executable_SizeOfGeneratedCodeInBytes { executable: self.raw }
+        let args = call!(self.api, PJRT_Executable_SizeOfGeneratedCodeInBytes {
+            executable: self.raw,
+        }
             => size_in_bytes)?;
         Ok(args.size_in_bytes)
     }
@@ -93,7 +100,8 @@ impl Executable {
     }
 
     pub fn cost_analysis(&self) -> Result<NamedValues> {
-        let args = call!(self.api, PJRT_Executable_GetCostAnalysis { executable: self.raw } => num_properties)?;
+        let args = call!(self.api, PJRT_Executable_GetCostAnalysis { executable: self.raw }
+            => num_properties)?;
         // SAFETY: the properties live as long as the executable.
         unsafe { values::read(args.properties, args.num_properties) }
     }

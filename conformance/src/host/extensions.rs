@@ -75,7 +75,9 @@ impl Api {
 
     fn layout_text(&self, layout: *mut PJRT_Layouts_MemoryLayout) -> Result<String> {
         let (table, layout) = (self.layouts()?, non_null("the Layouts extension", layout)?);
-        let bytes = call_for_bytes!(self, table => PJRT_Layouts_MemoryLayout_Serialize { layout: layout }
+        let bytes = call_for_bytes!(self, table => PJRT_Layouts_MemoryLayout_Serialize {
+            layout: layout,
+        }
             => serialized_layout, serialized_layout_deleter)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
@@ -122,14 +124,17 @@ impl Api {
 impl Buffer<'_> {
     pub fn layout(&self) -> Result<String> {
         let api = self.api();
-        let args = call!(api, api.layouts()? => PJRT_Layouts_PJRT_Buffer_MemoryLayout { buffer: self.raw })?;
+        let args = call!(api, api.layouts()? => PJRT_Layouts_PJRT_Buffer_MemoryLayout {
+            buffer: self.raw,
+        })?;
         api.take_layout(args.layout)
     }
 }
 
 impl Client {
     pub fn default_layout(&self, shape: &Shape) -> Result<String> {
-        let args = call!(self.api, self.api.layouts()? => PJRT_Layouts_PJRT_Client_GetDefaultLayout {
+        let table = self.api.layouts()?;
+        let args = call!(self.api, table => PJRT_Layouts_PJRT_Client_GetDefaultLayout {
             client: self.raw,
             r#type: shape.element.pjrt(),
             dims: shape.dims.as_ptr(),
@@ -141,7 +146,8 @@ impl Client {
 
 impl Topology<'_> {
     pub fn default_layout(&self, shape: &Shape) -> Result<String> {
-        let args = call!(self.api, self.api.layouts()? => PJRT_Layouts_PJRT_Topology_GetDefaultLayout {
+        let table = self.api.layouts()?;
+        let args = call!(self.api, table => PJRT_Layouts_PJRT_Topology_GetDefaultLayout {
             topology_description: self.raw,
             r#type: shape.element.pjrt(),
             dims: shape.dims.as_ptr(),
@@ -153,14 +159,16 @@ impl Topology<'_> {
 
 impl Executable {
     pub fn output_layouts(&self) -> Result<Vec<String>> {
-        let args = call!(self.api, self.api.layouts()? => PJRT_Layouts_PJRT_Executable_GetOutputLayouts {
+        let table = self.api.layouts()?;
+        let args = call!(self.api, table => PJRT_Layouts_PJRT_Executable_GetOutputLayouts {
             executable: self.raw,
         })?;
         self.own_layouts(args.layouts, args.num_outputs)
     }
 
     pub fn parameter_layouts(&self) -> Result<Vec<String>> {
-        let args = call!(self.api, self.api.layouts()? => PJRT_Layouts_PJRT_Executable_GetParameterLayouts {
+        let table = self.api.layouts()?;
+        let args = call!(self.api, table => PJRT_Layouts_PJRT_Executable_GetParameterLayouts {
             executable: self.raw,
         })?;
         self.own_layouts(args.layouts, args.num_parameters)
@@ -177,7 +185,8 @@ impl Executable {
     }
 
     pub fn output_shardings(&self) -> Result<Vec<OpSharding>> {
-        let args = call!(self.api, self.shardings()? => PJRT_Shardings_PJRT_Executable_OutputShardings {
+        let table = self.shardings()?;
+        let args = call!(self.api, table => PJRT_Shardings_PJRT_Executable_OutputShardings {
             executable: self.raw,
         })?;
         // SAFETY: the lists live as long as the executable.
@@ -185,7 +194,8 @@ impl Executable {
     }
 
     pub fn parameter_shardings(&self) -> Result<Vec<OpSharding>> {
-        let args = call!(self.api, self.shardings()? => PJRT_Shardings_PJRT_Executable_ParameterShardings {
+        let table = self.shardings()?;
+        let args = call!(self.api, table => PJRT_Shardings_PJRT_Executable_ParameterShardings {
             executable: self.raw,
         })?;
         // SAFETY: the lists live as long as the executable.
@@ -221,7 +231,9 @@ impl Description<'_> {
             device_description: self.raw,
         })?;
         let kind = |memory| {
-            let args = call!(self.api, table => PJRT_MemoryDescription_Kind { memory_description: memory })?;
+            let args = call!(self.api, table => PJRT_MemoryDescription_Kind {
+                memory_description: memory,
+            })?;
             // SAFETY: the string lives as long as the device description.
             unsafe { text(NAME, args.kind, args.kind_size) }
         };

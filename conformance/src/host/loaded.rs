@@ -84,7 +84,9 @@ impl<'c> Loaded<'c> {
 
     pub fn executable(&self) -> Result<Executable> {
         let api = self.client.api;
-        let raw = call_for_handle!(api, PJRT_LoadedExecutable_GetExecutable { loaded_executable: self.raw }
+        let raw = call_for_handle!(api, PJRT_LoadedExecutable_GetExecutable {
+            loaded_executable: self.raw,
+        }
             => executable)?;
         Ok(Executable { api, raw })
     }
@@ -98,14 +100,17 @@ impl<'c> Loaded<'c> {
 
     /// The replica and partition of each device.
     pub fn logical_ids(&self) -> Result<Vec<(i32, i32)>> {
-        let ids = call_for_list!(self.client.api, PJRT_LoadedExecutable_AddressableDeviceLogicalIds {
+        let api = self.client.api;
+        let ids = call_for_list!(api, PJRT_LoadedExecutable_AddressableDeviceLogicalIds {
             executable: self.raw,
         } => addressable_device_logical_ids, num_addressable_device_logical_ids)?;
         Ok(ids.iter().map(|id| (id.replica, id.partition)).collect())
     }
 
     pub fn device_assignment(&self) -> Result<Vec<u8>> {
-        call_for_bytes!(self.client.api, PJRT_LoadedExecutable_GetDeviceAssignment { executable: self.raw }
+        call_for_bytes!(self.client.api, PJRT_LoadedExecutable_GetDeviceAssignment {
+            executable: self.raw,
+        }
             => serialized_device_assignment, serialized_device_assignment_deleter)
     }
 
@@ -119,7 +124,8 @@ impl<'c> Loaded<'c> {
     }
 
     pub fn is_deleted(&self) -> Result<bool> {
-        let args = call!(self.client.api, PJRT_LoadedExecutable_IsDeleted { executable: self.raw } => is_deleted)?;
+        let args = call!(self.client.api, PJRT_LoadedExecutable_IsDeleted { executable: self.raw }
+            => is_deleted)?;
         Ok(args.is_deleted.into())
     }
 }

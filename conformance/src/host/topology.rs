@@ -18,7 +18,8 @@ pub struct Topology<'c> {
 
 impl Client {
     pub fn topology(&self) -> Result<Topology<'_>> {
-        let raw = call_for_handle!(self.api, PJRT_Client_TopologyDescription { client: self.raw } => topology)?;
+        let raw = call_for_handle!(self.api, PJRT_Client_TopologyDescription { client: self.raw }
+            => topology)?;
         Ok(Topology { api: self.api, raw, owner: Some(self) })
     }
 }
@@ -51,7 +52,9 @@ impl Topology<'_> {
     }
 
     pub fn descriptions(&self) -> Result<Vec<Description<'_>>> {
-        let list = call_for_list!(self.api, PJRT_TopologyDescription_GetDeviceDescriptions { topology: self.raw }
+        let list = call_for_list!(self.api, PJRT_TopologyDescription_GetDeviceDescriptions {
+            topology: self.raw,
+        }
             => descriptions, num_descriptions)?;
         let wrap = |raw| {
             let raw = non_null("a list of device descriptions", raw)?;
@@ -61,7 +64,8 @@ impl Topology<'_> {
     }
 
     pub fn attributes(&self) -> Result<NamedValues> {
-        let args = call!(self.api, PJRT_TopologyDescription_Attributes { topology: self.raw } => num_attributes)?;
+        let args = call!(self.api, PJRT_TopologyDescription_Attributes { topology: self.raw }
+            => num_attributes)?;
         // SAFETY: the attributes live as long as the topology.
         unsafe { values::read(args.attributes, args.num_attributes) }
     }
@@ -72,12 +76,15 @@ impl Topology<'_> {
     }
 
     pub fn fingerprint(&self) -> Result<u64> {
-        let args = call!(self.api, PJRT_TopologyDescription_Fingerprint { topology: self.raw } => fingerprint)?;
+        let args = call!(self.api, PJRT_TopologyDescription_Fingerprint { topology: self.raw }
+            => fingerprint)?;
         Ok(args.fingerprint)
     }
 
     pub fn memory_kind_ids(&self) -> Result<Vec<i32>> {
-        call_for_list!(self.api, PJRT_TopologyDescription_GetMemorySpaceKindIds { topology: self.raw }
+        call_for_list!(self.api, PJRT_TopologyDescription_GetMemorySpaceKindIds {
+            topology: self.raw,
+        }
             => memory_space_kind_ids, num_memory_space_kind_ids)
     }
 

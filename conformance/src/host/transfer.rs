@@ -57,7 +57,7 @@ impl<'c> Upload<'c> {
             r#type: element,
             dims: self.shape.dims.as_ptr(),
             num_dims: self.shape.dims.len(),
-            byte_strides: if self.strides.is_empty() { std::ptr::null() } else { self.strides.as_ptr() },
+            byte_strides: self.strides.first().map_or(std::ptr::null(), |_| self.strides.as_ptr()),
             num_byte_strides: self.strides.len(),
             host_buffer_semantics: self.semantics,
             device: if self.memory.is_some() { null_mut() } else { self.device.raw },

@@ -55,7 +55,8 @@ impl<'c> TransferManager<'c> {
     }
 
     pub fn retrieve(&self, index: i32) -> Result<Buffer<'c>> {
-        let raw = call_for_handle!(self.client.api, PJRT_AsyncHostToDeviceTransferManager_RetrieveBuffer {
+        let api = self.client.api;
+        let raw = call_for_handle!(api, PJRT_AsyncHostToDeviceTransferManager_RetrieveBuffer {
             transfer_manager: self.raw,
             buffer_index: index,
         } => buffer_out)?;

@@ -42,7 +42,7 @@ pub(super) fn read_report(path: &Path) -> Result<BTreeMap<String, Status>> {
     statuses.with_context(|| format!("cannot read the report {}", path.display()))
 }
 
-/// Reads a file as editors and shells save it. Ids are ASCII, so a lossy reading harms only comments.
+/// Reads a file as editors and shells save it. Ids are ASCII, so only comments can suffer.
 fn read_text(path: &Path) -> Result<String> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())

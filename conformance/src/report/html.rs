@@ -19,7 +19,8 @@ impl Report {
                 head {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                    meta http-equiv="Content-Security-Policy"
+                        content="default-src 'none'; style-src 'unsafe-inline'";
                     title { "PJRT conformance: " (name) }
                     style { (PreEscaped(include_str!("report.css"))) }
                 }
@@ -28,7 +29,10 @@ impl Report {
                     p class={ "verdict " (mood) } { (self.summary) }
                     p {
                         @for (status, count) in self.counts.iter().rev() {
-                            span class={ "tag " (status) } { (mark(*status)) " " (count) " " (status) } " "
+                            span class={ "tag " (status) } {
+                                (mark(*status)) " " (count) " " (status)
+                            }
+                            " "
                         }
                         small { (format!("{:.1} s, harness {}", self.seconds, self.harness)) }
                     }
@@ -72,7 +76,8 @@ impl Report {
                             th { (op) }
                             @for name in &columns {
                                 @if let Some(record) = row.get(name) {
-                                    td class=(record.status) title={ (record.id) ": " (record.status) } {
+                                    td class=(record.status)
+                                        title={ (record.id) ": " (record.status) } {
                                         a href={ "#" (record.id) } { (mark(record.status)) }
                                     }
                                 } @else { td {} }
@@ -92,10 +97,13 @@ impl Report {
         }
         html! {
             @for (name, records) in &families {
-                @let worst = records.iter().map(|record| record.status).min().unwrap_or(Status::Pass);
+                @let worst = records.iter().map(|r| r.status).fold(Status::Pass, Ord::min);
                 @let passed = records.iter().filter(|record| record.status == Status::Pass).count();
                 details {
-                    summary { (tag(worst)) " " code { (name) } " " small { (passed) " of " (records.len()) " pass" } }
+                    summary {
+                        (tag(worst)) " " code { (name) } " "
+                        small { (passed) " of " (records.len()) " pass" }
+                    }
                     @for record in records { (check_entry(record)) }
                 }
             }
@@ -115,7 +123,9 @@ fn cause_entry(cause: &[&Record]) -> Markup {
                     " " small { (problem.unwrap_or_default()) }
                 }
                 pre { (first.explanation()) }
-                @for record in &cause[1..] { a href={ "#" (record.id) } { code { (record.id) } } " " }
+                @for record in &cause[1..] {
+                    a href={ "#" (record.id) } { code { (record.id) } } " "
+                }
             }
         }
     }
@@ -130,7 +140,9 @@ fn check_entry(record: &Record) -> Markup {
                 pre { (record.explanation()) }
             } @else {
                 " " (record.rule) " " small { (record.level) }
-                @for text in [&record.message, &record.note].into_iter().flatten() { pre { (text) } }
+                @for text in [&record.message, &record.note].into_iter().flatten() {
+                    pre { (text) }
+                }
             }
         }
     }

@@ -19,18 +19,24 @@ impl Report {
                     errors=(count(is_error) + unusable)
                     skipped=(count(is_skipped)) {
                     @if unusable == 1 {
-                        testcase classname="plugin" name="plugin.usable" { error message=(self.summary) {} }
+                        testcase classname="plugin" name="plugin.usable" {
+                            error message=(self.summary) {}
+                        }
                     }
                     @for record in &self.checks {
                         @let message = record.message.as_deref().unwrap_or_default();
                         "\n"
-                        testcase classname=(family(&record.id)) name=(record.id) time=(record.seconds) {
+                        testcase classname=(family(&record.id)) name=(record.id)
+                            time=(record.seconds) {
                             @if is_failure(record) {
                                 failure message=(message) { (record.explanation()) }
                             } @else if is_error(record) {
-                                error type=(record.status) message=(message) { (record.explanation()) }
+                                error type=(record.status) message=(message) {
+                                    (record.explanation())
+                                }
                             } @else if is_skipped(record) {
-                                skipped message={ @if record.known { "known " } (record.status) ": " (message) } {}
+                                @let known = if record.known { "known " } else { "" };
+                                skipped message={ (known) (record.status) ": " (message) } {}
                             }
                         }
                     }

@@ -156,7 +156,7 @@ impl Drop for Process {
 pub fn describe_exit(status: ExitStatus) -> String {
     match (status.signal(), status.code()) {
         (Some(signal), _) => {
-            // SAFETY: `strsignal` returns a string that stays valid until this thread calls it again.
+            // SAFETY: `strsignal` gives a string that is valid until its next call.
             let name = unsafe { CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy();
             format!("was killed by signal {signal} ({name})")
         }

@@ -89,20 +89,22 @@ fn table(suite: &mut Suite) {
             all_distinct("the extensions", &names)
         },
     );
-    suite.jax("extension_sizes", "Each extension has the entries that the version promises.").run(|cx| {
-        for extension in cx.api.extensions()? {
-            let Extension { name, struct_size, .. } = &extension;
-            let entries = expected_entries(name, cx.api.version().1);
-            let least = Extension::BASE_SIZE + entries * size_of::<usize>();
-            require!(
-                (least..1 << 16).contains(struct_size),
-                "the {name} extension has struct_size {struct_size}, and hosts read {least} bytes"
-            );
-            let null = extension.null_entries(entries);
-            require!(null.is_empty(), "entries {null:?} of the {name} extension are null");
-        }
-        Ok(())
-    });
+    suite.jax("extension_sizes", "Each extension has the entries that the version promises.").run(
+        |cx| {
+            for extension in cx.api.extensions()? {
+                let Extension { name, struct_size, .. } = &extension;
+                let entries = expected_entries(name, cx.api.version().1);
+                let least = Extension::BASE_SIZE + entries * size_of::<usize>();
+                require!(
+                    (least..1 << 16).contains(struct_size),
+                    "the {name} extension has {struct_size} bytes; hosts read {least}"
+                );
+                let null = extension.null_entries(entries);
+                require!(null.is_empty(), "entries {null:?} of the {name} extension are null");
+            }
+            Ok(())
+        },
+    );
 }
 
 fn plugin(suite: &mut Suite) {

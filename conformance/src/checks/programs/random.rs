@@ -20,7 +20,7 @@ fn distributed(numbers: &[f64], mean: f64, deviation: f64) -> Outcome {
     require!(
         (own_mean - mean).abs() < 0.2 * deviation
             && (own_deviation - deviation).abs() < 0.2 * deviation,
-        "the mean and deviation are {own_mean:.3} and {own_deviation:.3}, not {mean:.3} and {deviation:.3}"
+        "(mean, deviation) is ({own_mean:.3}, {own_deviation:.3}), not ({mean:.3}, {deviation:.3})"
     );
     Ok(())
 }

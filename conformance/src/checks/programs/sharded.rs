@@ -16,7 +16,7 @@ pub fn partition_psum(count: usize) -> String {
     let (ty, annotation) =
         (format!("tensor<{count}xi32>"), format!("{{sdy.sharding = #sdy.sharding{split}}}"));
     format!(
-        r#"module @psum attributes {{mhlo.num_partitions = {count} : i32, mhlo.num_replicas = 1 : i32}} {{
+        r#"module @psum attributes {{mhlo.num_partitions = {count} : i32}} {{
   sdy.mesh @mesh = <["i"={count}]>
   func.func @main(%x: {ty} {annotation}) -> ({ty} {annotation}) {{
     %y = sdy.manual_computation(%x) in_shardings=[{split}] out_shardings=[{split}]

@@ -7,6 +7,7 @@ import os
 import random
 
 import jax
+import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
 import pytest
@@ -33,6 +34,19 @@ def as_data(leaf):
     return jax.random.key_data(leaf) if is_key else leaf
 
 
+def specified_part(harness, arguments, results):
+    """Leaves out the order of ties, and the triangle that a factorisation does not define."""
+    group, parameters = harness.group_name, harness.params
+    if group == "approx_top_k":
+        return results[0], jnp.take_along_axis(arguments[0], results[1], axis=-1)
+    if group == "sort" and not parameters["is_stable"]:
+        rows = jax.lax.sort(results, parameters["dimension"], num_keys=len(results))
+        return results[: parameters["num_keys"]], rows
+    if group == "cholesky":
+        return jnp.tril(results)
+    return jax.tree.map(as_data, results)
+
+
 def assert_agrees(actual, expected):
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     if not jax.dtypes.issubdtype(actual.dtype, np.inexact):
@@ -52,11 +66,7 @@ def test_harness(harness):
         pytest.skip("JAX does not implement it on its CPU backend")
 
     def function(*arguments):
-        results = harness.dyn_fun(*arguments)
-        if harness.group_name == "approx_top_k":
-            # Which of several equal elements is chosen is unspecified.
-            return results[0], jax.numpy.take_along_axis(arguments[0], results[1], axis=-1)
-        return jax.tree.map(as_data, results)
+        return specified_part(harness, arguments, harness.dyn_fun(*arguments))
 
     with jax.default_device(jax.devices("cpu")[0]):
         arguments = jax.device_get(harness.dyn_args_maker(np.random.RandomState(0)))

@@ -37,7 +37,7 @@ impl CreateOptions {
     /// let options = CreateOptions::new(NamedValues::new().with("chips", 2));
     /// let chips = options.setting("chips", "MYCHIP_CHIPS", NamedValues::int)?.unwrap_or(1);
     /// assert_eq!(chips, 2);
-    /// # pjrt_plugin_sdk::Result::Ok(())
+    /// # Ok::<(), pjrt_plugin_sdk::Error>(())
     /// ```
     pub fn setting<T>(
         &self,

@@ -19,7 +19,7 @@ use crate::{Completion, Result, panics, workers};
 /// let next = queue.submit(|| Ok(()));
 /// assert!(crashed.wait().unwrap_err().message().contains("bad kernel"));
 /// assert_eq!(next.wait(), Ok(()));
-/// # pjrt_plugin_sdk::Result::Ok(())
+/// # Ok::<(), pjrt_plugin_sdk::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct WorkQueue(Sender<Box<dyn FnOnce() + Send>>);

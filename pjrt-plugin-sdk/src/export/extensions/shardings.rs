@@ -30,6 +30,11 @@ fn of_outputs(
     args: &mut PJRT_Shardings_PJRT_Executable_OutputShardings_Args,
 ) -> Result<()> {
     (args.shardings, args.sharding_sizes, args.num_outputs) = lend(handle, handle.results());
+    if args.num_outputs == 0 && handle.program().partition_count() > 1 {
+        // Hosts want one for the empty tuple. An empty `OpSharding` is the replicated one.
+        const REPLICATED: &[*const c_char; 1] = &[c"".as_ptr()];
+        (args.shardings, args.sharding_sizes, args.num_outputs) = (REPLICATED.as_ptr(), &0, 1);
+    }
     Ok(())
 }
 

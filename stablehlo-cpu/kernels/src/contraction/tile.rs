@@ -1,0 +1,148 @@
+//! The innermost loops of the matrix product, which keep a tile of the result in registers.
+
+use super::vector::{Scalar, Vector};
+
+/// With two vectors in each row, the sums take 12 of AVX2's 16 registers.
+pub(super) const TILE_ROWS: usize = 6;
+/// Two of the widest vectors.
+const MAX_TILE_COLUMNS: usize = 32;
+
+/// Computes [`Strip`]s with one kind of vector.
+#[derive(Clone, Copy)]
+pub(super) struct Tiles<T> {
+    pub(super) lanes: usize,
+    /// The CPU has the vector, so this is safe if the strip's pointers are valid.
+    pub(super) run: unsafe fn(&Strip<T>),
+}
+
+impl<T: Scalar> Tiles<T> {
+    pub(super) fn portable<const LANES: usize>() -> Self {
+        Self { lanes: LANES, run: strip::<[T; LANES]> }
+    }
+}
+
+/// A few rows of the result. All distances are in elements.
+pub(super) struct Strip<'a, T> {
+    pub(super) row_count: usize,
+    /// The start of each row in `a`, and the offset from there of each term's factor.
+    pub(super) a: [*const T; TILE_ROWS],
+    pub(super) a_terms: &'a [isize],
+    pub(super) panels: &'a [Panel<'a, T>],
+    /// The start of each row in the result.
+    pub(super) out: [*mut T; TILE_ROWS],
+    /// Whether to add to the result instead of replacing it.
+    pub(super) accumulate: bool,
+}
+
+/// At most two vectors of columns.
+#[derive(Clone, Copy)]
+pub(super) struct Panel<'a, T> {
+    /// Whole vectors can be read at each of `b_terms`, of which there are as many as `a_terms`.
+    pub(super) b: *const T,
+    pub(super) b_terms: &'a [isize],
+    /// The offset of each column in the result.
+    pub(super) out_columns: &'a [isize],
+    /// Whether those are neighbours and fill their vectors.
+    pub(super) is_whole: bool,
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma")]
+pub(super) unsafe fn with_avx2<V: Vector>(work: &Strip<V::Scalar>) {
+    // SAFETY: the caller's promise.
+    unsafe { strip::<V>(work) }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f")]
+pub(super) unsafe fn with_avx512<V: Vector>(work: &Strip<V::Scalar>) {
+    // SAFETY: the caller's promise.
+    unsafe { strip::<V>(work) }
+}
+
+#[inline(always)]
+unsafe fn strip<V: Vector>(work: &Strip<V::Scalar>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match work.row_count {
+            1 => rows::<V, 1>(work),
+            2 => rows::<V, 2>(work),
+            3 => rows::<V, 3>(work),
+            4 => rows::<V, 4>(work),
+            5 => rows::<V, 5>(work),
+            _ => rows::<V, TILE_ROWS>(work),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn rows<V: Vector, const ROWS: usize>(work: &Strip<V::Scalar>) {
+    for panel in work.panels {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match panel.out_columns.len() <= V::LANES {
+                true => tile::<V, ROWS, 1>(work, panel),
+                false => tile::<V, ROWS, 2>(work, panel),
+            }
+        }
+    }
+}
+
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
+    work: &Strip<V::Scalar>,
+    panel: &Panel<V::Scalar>,
+) {
+    let zero = bytemuck::Zeroable::zeroed();
+    // SAFETY: the CPU has the vector, and each pointer is formed as `Strip` and `Panel` describe.
+    unsafe {
+        let (a, b) = (work.a, panel.b);
+        let mut sums = [[V::splat(zero); VECTORS]; ROWS];
+        for (&in_a, &in_b) in work.a_terms.iter().zip(panel.b_terms) {
+            let mut factors = [V::splat(zero); VECTORS];
+            for vector in 0..VECTORS {
+                factors[vector] = V::load(b.wrapping_offset(in_b).add(vector * V::LANES));
+            }
+            for row in 0..ROWS {
+                let scale = V::splat(a[row].wrapping_offset(in_a).read());
+                for vector in 0..VECTORS {
+                    sums[row][vector] = scale.times_plus(factors[vector], sums[row][vector]);
+                }
+            }
+        }
+
+        if panel.is_whole {
+            for row in 0..ROWS {
+                for vector in 0..VECTORS {
+                    let out = work.out[row].offset(panel.out_columns[0]).add(vector * V::LANES);
+                    let sum = sums[row][vector];
+                    if work.accumulate { V::load(out).plus(sum) } else { sum }.store(out);
+                }
+            }
+            return;
+        }
+        let mut spilled = [[zero; MAX_TILE_COLUMNS]; ROWS];
+        for row in 0..ROWS {
+            for vector in 0..VECTORS {
+                sums[row][vector].store(spilled[row].as_mut_ptr().add(vector * V::LANES));
+            }
+        }
+        write_scattered(work, panel, &spilled);
+    }
+}
+
+#[inline(never)]
+unsafe fn write_scattered<T: Scalar>(
+    work: &Strip<T>,
+    panel: &Panel<T>,
+    sums: &[[T; MAX_TILE_COLUMNS]],
+) {
+    for (row, sums) in work.out.iter().zip(sums) {
+        for (&column, &sum) in panel.out_columns.iter().zip(sums) {
+            // SAFETY: the caller's promise.
+            let out = unsafe { &mut *row.offset(column) };
+            *out = if work.accumulate { *out + sum } else { sum };
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! Reductions and running totals with an associative op.
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use stablehlo_ir::{BinaryOp, ElementType};
+
+use crate::Threads;
+use crate::elementwise::Real;
+use crate::simd::vectorised;
+
+/// Rows shorter than this are folded from left to right, and longer ones in several lanes.
+pub const SEQUENTIAL_ROW: usize = 16;
+/// How many bytes of totals stay in the cache while the rows pass.
+const STRIP_BYTES: usize = 8192;
+
+/// The loops for one op on one element type.
+#[derive(Clone, Copy)]
+pub struct Combiner {
+    /// The op.
+    pub op: BinaryOp,
+    /// The bits of the value that every fold starts from.
+    pub identity: u64,
+    width: usize,
+    /// Sets each total from one row of terms.
+    pub rows: fn(totals: &mut [u8], terms: &[u8]),
+    /// Folds into the totals the terms at each multiple of `pitch` bytes; with 0, only the first.
+    pub(crate) accumulate: fn(totals: &mut [u8], terms: &[u8], pitch: usize),
+    pub(crate) scatter: fn(totals: &mut [u8], offsets: &[i32], terms: &[u8]),
+    scan: fn(totals: &mut [u8], terms: &[u8], inner: usize),
+}
+
+/// `|a, b|` combines two of a type. Running totals are kept in the type after `in`.
+macro_rules! combiner {
+    ($op:expr, $ty:ty, $identity:expr, |$a:ident, $b:ident| $body:expr) => {
+        combiner!($op, $ty, $identity, |$a, $b| $body, in $ty)
+    };
+    ($op:expr, $ty:ty, $identity:expr, |$a:ident, $b:ident| $body:expr, in $wide:ty) => {{
+        const IDENTITY: $ty = $identity;
+        #[inline(always)]
+        fn combine($a: $ty, $b: $ty) -> $ty {
+            $body
+        }
+        let mut identity = [0; 8];
+        identity[..size_of::<$ty>()].copy_from_slice(&IDENTITY.to_le_bytes());
+        Combiner {
+            op: $op,
+            identity: u64::from_le_bytes(identity),
+            width: size_of::<$ty>(),
+            rows: |totals, terms| fold_rows(cast_slice_mut(totals), cast_slice(terms), IDENTITY, combine),
+            accumulate: |totals, terms, pitch| {
+                accumulate(cast_slice_mut(totals), cast_slice(terms), pitch / size_of::<$ty>(), combine)
+            },
+            scatter: |totals, offsets, terms| {
+                scatter(cast_slice_mut(totals), offsets, cast_slice(terms), combine)
+            },
+            scan: |totals, terms, inner| {
+                let step = |$a: $wide, term: $ty| {
+                    let $b = term as $wide;
+                    let total = $body;
+                    (total, total as $ty)
+                };
+                scan(cast_slice_mut(totals), cast_slice(terms), inner, IDENTITY as $wide, step)
+            },
+        }
+    }};
+}
+
+macro_rules! floats {
+    ($op:expr, $ty:ty) => {
+        match $op {
+            BinaryOp::Add => combiner!($op, $ty, 0.0, |a, b| a + b, in f64),
+            BinaryOp::Maximum => combiner!($op, $ty, <$ty>::NEG_INFINITY, |a, b| a.larger(b)),
+            BinaryOp::Minimum => combiner!($op, $ty, <$ty>::INFINITY, |a, b| a.smaller(b)),
+            BinaryOp::Multiply => combiner!($op, $ty, 1.0, |a, b| a * b),
+            _ => return None,
+        }
+    };
+}
+
+macro_rules! integers {
+    ($op:expr, $is_signed:expr, $signed:ty, $ty:ty) => {
+        match ($op, $is_signed) {
+            (BinaryOp::Add, _) => combiner!($op, $ty, 0, |a, b| a.wrapping_add(b)),
+            (BinaryOp::Maximum, false) => combiner!($op, $ty, 0, |a, b| a.max(b)),
+            (BinaryOp::Maximum, true) => combiner!($op, $signed, <$signed>::MIN, |a, b| a.max(b)),
+            (BinaryOp::Minimum, false) => combiner!($op, $ty, <$ty>::MAX, |a, b| a.min(b)),
+            (BinaryOp::Minimum, true) => combiner!($op, $signed, <$signed>::MAX, |a, b| a.min(b)),
+            (BinaryOp::Multiply, _) => combiner!($op, $ty, 1, |a, b| a.wrapping_mul(b)),
+            _ => return None,
+        }
+    };
+}
+
+impl Combiner {
+    /// `None` if there are no loops for this op and type.
+    pub fn new(op: BinaryOp, element: ElementType) -> Option<Self> {
+        use ElementType::*;
+        Some(match (element, op) {
+            (F32, _) => floats!(op, f32),
+            (F64, _) => floats!(op, f64),
+            (I32 | U32, _) => integers!(op, element == I32, i32, u32),
+            (I64 | U64, _) => integers!(op, element == I64, i64, u64),
+            (Bool, BinaryOp::And) => combiner!(op, u8, 1, |a, b| a & b),
+            (Bool, BinaryOp::Or) => combiner!(op, u8, 0, |a, b| a | b),
+            _ => return None,
+        })
+    }
+}
+
+/// A fold along the middle axis of terms whose shape is `[_, length, inner]`.
+#[derive(Clone, Copy)]
+pub struct Fold {
+    /// How terms combine.
+    pub combiner: Combiner,
+    /// The size of the axis that is folded.
+    pub length: usize,
+    /// The number of elements between neighbours along it.
+    pub inner: usize,
+    /// Each run of this many terms has a total of its own. The last may be shorter.
+    pub block: usize,
+}
+
+impl Fold {
+    /// The size that the folded axis has in the totals.
+    pub fn blocks(&self) -> usize {
+        self.length.div_ceil(self.block)
+    }
+
+    /// Folds each block from first to last, many columns at once.
+    pub fn columns(&self, totals: &mut [u8], terms: &[u8], threads: Threads) {
+        let Combiner { identity, width, accumulate, .. } = self.combiner;
+        let (pitch, blocks) = (self.inner * width, self.blocks());
+        let threads = threads.for_work(terms.len() / 24);
+        let share = match threads.share(totals.len()) {
+            share if pitch <= STRIP_BYTES / 4 => share.next_multiple_of(pitch),
+            share => share.next_multiple_of(1024),
+        };
+        threads.for_each(totals.chunks_mut(share).enumerate(), |(part, mut rest)| {
+            crate::fill(rest, &identity.to_le_bytes()[..width]);
+            let mut position = part * share;
+            while !rest.is_empty() {
+                let (row, column) = (position / pitch, position % pitch);
+                let strip;
+                (strip, rest) = rest.split_at_mut(rest.len().min(pitch - column).min(STRIP_BYTES));
+                let (outer, first) = (row / blocks, row % blocks * self.block);
+                let count = self.block.min(self.length - first);
+                let start = (outer * self.length + first) * pitch + column;
+                accumulate(strip, &terms[start..][..(count - 1) * pitch + strip.len()], pitch);
+                position += strip.len();
+            }
+        });
+    }
+
+    /// Writes the total so far at each term, whatever the block.
+    pub fn scan(&self, totals: &mut [u8], terms: &[u8], threads: Threads) {
+        let plane = self.length * self.inner * self.combiner.width;
+        let threads = threads.for_work(terms.len() / 4);
+        let share = threads.share(terms.len() / plane) * plane;
+        threads.for_each(totals.chunks_mut(share).zip(terms.chunks(share)), |(totals, terms)| {
+            for (totals, terms) in totals.chunks_mut(plane).zip(terms.chunks(plane)) {
+                (self.combiner.scan)(totals, terms, self.inner);
+            }
+        });
+    }
+}
+
+#[inline(always)]
+fn fold_rows<T: Pod>(
+    totals: &mut [T],
+    terms: &[T],
+    identity: T,
+    combine: impl Fn(T, T) -> T + Copy,
+) {
+    let length = terms.len() / totals.len();
+    vectorised(
+        #[inline(always)]
+        |_| {
+            for (total, row) in totals.iter_mut().zip(terms.chunks_exact(length)) {
+                let (mut so_far, mut rest) = (identity, row);
+                if length >= SEQUENTIAL_ROW {
+                    (so_far, rest) = fold_in_lanes(row, identity, combine);
+                }
+                for &term in rest {
+                    so_far = combine(so_far, term);
+                }
+                *total = so_far;
+            }
+        },
+    );
+}
+
+/// The total of all but the last few terms, and those.
+#[inline(always)]
+fn fold_in_lanes<T: Pod>(row: &[T], identity: T, combine: impl Fn(T, T) -> T + Copy) -> (T, &[T]) {
+    #[inline(always)]
+    fn absorb<T: Copy, const N: usize>(
+        lanes: &mut [T; N],
+        parts: &[[T; N]],
+        combine: impl Fn(T, T) -> T,
+    ) {
+        for part in parts {
+            for lane in 0..N {
+                lanes[lane] = combine(lanes[lane], part[lane]);
+            }
+        }
+    }
+    let (mut wide, mut narrow) = ([identity; 32], [identity; 8]);
+    let (parts, rest) = row.as_chunks();
+    absorb(&mut wide, parts, combine);
+    // Hiding the totals keeps the compiler from fitting the loop's vectors to the steps below.
+    absorb(&mut narrow, std::hint::black_box(&wide).as_chunks().0, combine);
+    let (parts, rest) = rest.as_chunks();
+    absorb(&mut narrow, parts, combine);
+    let [a, b, c, d, e, f, g, h] = *std::hint::black_box(&narrow);
+    (combine(combine(combine(a, e), combine(c, g)), combine(combine(b, f), combine(d, h))), rest)
+}
+
+#[inline(always)]
+fn accumulate<T: Pod>(totals: &mut [T], terms: &[T], pitch: usize, combine: impl Fn(T, T) -> T) {
+    vectorised(
+        #[inline(always)]
+        |_| {
+            for row in terms.chunks(if pitch == 0 { terms.len() } else { pitch }) {
+                for (total, &term) in totals.iter_mut().zip(row) {
+                    *total = combine(*total, term);
+                }
+            }
+        },
+    );
+}
+
+fn scatter<T: Pod>(totals: &mut [T], offsets: &[i32], terms: &[T], combine: impl Fn(T, T) -> T) {
+    for (&offset, &term) in offsets.iter().zip(terms) {
+        if let Ok(offset) = usize::try_from(offset) {
+            totals[offset] = combine(totals[offset], term);
+        }
+    }
+}
+
+fn scan<T: Pod, W: Copy>(
+    totals: &mut [T],
+    terms: &[T],
+    inner: usize,
+    identity: W,
+    step: impl Fn(W, T) -> (W, T),
+) {
+    const STRIP: usize = 256;
+    if inner == 1 {
+        let mut so_far = identity;
+        return totals.iter_mut().zip(terms).for_each(|(out, &x)| (so_far, *out) = step(so_far, x));
+    }
+    for left in (0..inner).step_by(STRIP) {
+        let mut so_far = [identity; STRIP];
+        for (totals, terms) in totals.chunks_exact_mut(inner).zip(terms.chunks_exact(inner)) {
+            for ((out, &x), so_far) in
+                totals[left..].iter_mut().zip(&terms[left..]).zip(&mut so_far)
+            {
+                (*so_far, *out) = step(*so_far, x);
+            }
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Where the elements of an array are, in memory that may hold them in another order.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use crate::by_width;
+use crate::simd::vectorised;
+
+/// A run of equally spaced elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Axis {
+    /// How many there are.
+    pub size: usize,
+    /// The distance from each to the next, in elements.
+    pub stride: isize,
+}
+
+/// Maps each position in row-major order to an offset, in elements.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Layout {
+    offset: isize,
+    /// Innermost first, with contiguous neighbours merged. Never empty.
+    axes: SmallVec<[Axis; 2]>,
+}
+
+impl Layout {
+    /// The layout with these sizes and strides, outermost first. No size may be zero.
+    pub fn new(
+        offset: isize,
+        outermost_first: impl DoubleEndedIterator<Item = (usize, isize)>,
+    ) -> Self {
+        let mut axes = SmallVec::<[Axis; 2]>::new();
+        for (size, stride) in outermost_first.rev().filter(|&(size, _)| size != 1) {
+            match axes.last_mut() {
+                Some(inner) if inner.stride * inner.size as isize == stride => inner.size *= size,
+                _ => axes.push(Axis { size, stride }),
+            }
+        }
+        if axes.is_empty() {
+            axes.push(Axis { size: 1, stride: 1 });
+        }
+        Self { offset, axes }
+    }
+
+    /// The layout of `count` elements in order.
+    pub fn dense(count: usize) -> Self {
+        Self::new(0, [(count, 1)].into_iter())
+    }
+
+    /// The offset of the first element.
+    pub fn offset(&self) -> isize {
+        self.offset
+    }
+
+    /// The axes, innermost first. There is at least one.
+    #[inline]
+    pub fn axes(&self) -> &[Axis] {
+        &self.axes
+    }
+
+    /// The number of elements.
+    pub fn count(&self) -> usize {
+        self.axes.iter().map(|axis| axis.size).product()
+    }
+
+    /// Whether the elements are neighbours, in order.
+    pub fn is_contiguous(&self) -> bool {
+        matches!(self.axes[..], [Axis { stride: 1, .. }])
+    }
+
+    /// The lowest and the highest offset.
+    pub fn bounds(&self) -> (isize, isize) {
+        self.axes.iter().fold((self.offset, self.offset), |(low, high), axis| {
+            let reach = axis.stride * (axis.size - 1) as isize;
+            (low + reach.min(0), high + reach.max(0))
+        })
+    }
+
+    /// The offset of the element at `position`.
+    #[inline]
+    pub fn at(&self, position: usize) -> isize {
+        self.offset + offset_in(&self.axes, position)
+    }
+
+    /// The offsets of all elements, in order.
+    pub fn offsets(&self) -> impl Iterator<Item = isize> {
+        (0..self.count()).map(|position| self.at(position))
+    }
+
+    /// Cuts `length` positions from `start` on into runs along the innermost axis. `visit` gets
+    /// the offset of each, and which of the positions it holds.
+    #[inline(always)]
+    pub(crate) fn runs(
+        &self,
+        start: usize,
+        length: usize,
+        mut visit: impl FnMut(isize, Range<usize>),
+    ) {
+        let (inner, outer) = (self.axes[0], &self.axes[1..]);
+        let second = outer.first().copied().unwrap_or(Axis { size: 1, stride: 0 });
+        let (mut row, mut skipped) =
+            if start < inner.size { (0, start) } else { (start / inner.size, start % inner.size) };
+        let mut done = 0;
+        while done < length {
+            let (mut offset, rows) = match row {
+                0 => (self.offset, second.size),
+                _ => (self.offset + offset_in(outer, row), second.size - row % second.size),
+            };
+            row += rows;
+            for _ in 0..rows {
+                let end = length.min(done + inner.size - skipped);
+                visit(offset + skipped as isize * inner.stride, done..end);
+                (done, skipped, offset) = (end, 0, offset + second.stride);
+                if done == length {
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Writes the offsets of the positions from `start` on.
+    #[inline]
+    pub(crate) fn list(&self, start: usize, offsets: &mut [isize]) {
+        let stride = self.axes[0].stride;
+        self.runs(start, offsets.len(), |mut offset, run| {
+            for slot in &mut offsets[run] {
+                (*slot, offset) = (offset, offset + stride);
+            }
+        });
+    }
+
+    /// Copies the elements at the positions from `start` on, each `width` bytes, to fill `out`.
+    pub fn read(&self, width: usize, source: &[u8], start: usize, out: &mut [u8]) {
+        by_width!(width, self.read_elements(source, start, out));
+    }
+
+    fn read_elements<const WIDTH: usize>(&self, source: &[u8], start: usize, out: &mut [u8]) {
+        let (source, out) = (source.as_chunks::<WIDTH>().0, out.as_chunks_mut::<WIDTH>().0);
+        let stride = self.axes[0].stride;
+        vectorised(
+            #[inline(always)]
+            |_| {
+                self.runs(
+                    start,
+                    out.len(),
+                    #[inline(always)]
+                    |offset, run| read_run(source, offset, stride, &mut out[run]),
+                );
+            },
+        );
+    }
+}
+
+/// Repeats one element throughout `out`.
+pub fn fill(out: &mut [u8], element: &[u8]) {
+    Layout::new(0, [(out.len(), 0)].into_iter()).read(element.len(), element, 0, out);
+}
+
+#[inline]
+fn offset_in(axes: &[Axis], mut position: usize) -> isize {
+    let Some((outermost, inner)) = axes.split_last() else { return 0 };
+    let mut offset = 0;
+    for axis in inner {
+        offset += (position % axis.size) as isize * axis.stride;
+        position /= axis.size;
+    }
+    offset + position as isize * outermost.stride
+}
+
+/// Fills `out` with the elements that are `stride` apart from `offset` on.
+#[inline(always)]
+pub(crate) fn read_run<T: Copy>(source: &[T], offset: isize, stride: isize, out: &mut [T]) {
+    let first = offset as usize;
+    match stride {
+        0 => out.fill(source[first]),
+        1 => copy_run(&source[first..][..out.len()], out),
+        -1 => out.iter_mut().zip(source[..=first].iter().rev()).for_each(|(out, x)| *out = *x),
+        _ => {
+            for (step, out) in out.iter_mut().enumerate() {
+                *out = source[first.wrapping_add_signed(step as isize * stride)];
+            }
+        }
+    }
+}
+
+/// As `copy_from_slice`, without the cost of a call for short runs.
+#[inline(always)]
+pub(crate) fn copy_run<T: Copy>(source: &[T], out: &mut [T]) {
+    #[inline(always)]
+    fn both_ends<T: Copy, const N: usize>(source: &[T], out: &mut [T]) {
+        let last = out.len() - N;
+        out[..N].copy_from_slice(&source[..N]);
+        out[last..][..N].copy_from_slice(&source[last..][..N]);
+    }
+    match out.len() {
+        1 => out[0] = source[0],
+        2..4 => both_ends::<T, 2>(source, out),
+        4..8 => both_ends::<T, 4>(source, out),
+        8..16 => both_ends::<T, 8>(source, out),
+        16..=32 => both_ends::<T, 16>(source, out),
+        _ => out.copy_from_slice(source),
+    }
+}

@@ -1,0 +1,50 @@
+//! The inner loops of `stablehlo-cpu`, which is the crate to depend on.
+//!
+//! Every interface here is safe. Arrays are passed as bytes, aligned for their elements, and a
+//! wrong length panics. No result depends on the number of threads.
+
+#![deny(unsafe_code)]
+
+mod contraction;
+mod elementwise;
+#[allow(unsafe_code)]
+mod float_mode;
+mod fold;
+#[allow(unsafe_code)]
+mod heap;
+mod layout;
+mod scratch;
+#[allow(unsafe_code)]
+mod simd;
+mod sort;
+#[allow(unsafe_code)]
+mod threads;
+mod transfer;
+mod windows;
+
+pub use contraction::{Contraction, Index, Role};
+pub use elementwise::{Function, Map, chain, counter, elementwise};
+pub use float_mode::FloatMode;
+pub use fold::{Combiner, Fold, SEQUENTIAL_ROW};
+pub use heap::Block;
+pub use layout::{Axis, Layout, fill};
+pub use scratch::with_scratch;
+pub use simd::{has_fma, prefetch};
+pub use sort::Ranking;
+pub use threads::Threads;
+pub use transfer::Transfer;
+pub use windows::Windows;
+
+/// Calls a function whose const parameter is the width of an element in bytes.
+macro_rules! by_width {
+    ($width:expr, $($function:ident).+($($argument:expr),*)) => {
+        match $width {
+            1 => $($function).+::<1>($($argument),*),
+            2 => $($function).+::<2>($($argument),*),
+            4 => $($function).+::<4>($($argument),*),
+            8 => $($function).+::<8>($($argument),*),
+            _ => $($function).+::<16>($($argument),*),
+        }
+    };
+}
+use by_width;

@@ -1,0 +1,85 @@
+//! Chooses vector instructions at run time, so that one binary suits every x86-64.
+
+/// Whether kernels fuse a multiplication with an addition where their definition allows it.
+#[inline]
+pub fn has_fma() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    cfg!(target_arch = "aarch64")
+}
+
+/// Runs `work` as compiled for this CPU, giving it [`has_fma`] as a constant.
+///
+/// `work`, and all that it calls in its loops, must be `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn vectorised<R>(work: impl FnOnce(bool) -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if has_fma() {
+        #[target_feature(enable = "avx2,fma")]
+        fn with_avx2<R>(work: impl FnOnce(bool) -> R) -> R {
+            work(true)
+        }
+        // SAFETY: the CPU has both features.
+        return unsafe { with_avx2(work) };
+    }
+    work(cfg!(target_arch = "aarch64"))
+}
+
+/// Asks for the cache lines of `bytes`, without waiting for them.
+#[inline]
+pub fn prefetch(bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in bytes.chunks(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 has SSE, and a prefetch accesses nothing.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = bytes;
+}
+
+/// The columns of a square of elements.
+#[inline(always)]
+pub(crate) fn transposed<const WIDTH: usize>(
+    rows: [&[[u8; WIDTH]; 8]; 8],
+) -> [[[u8; WIDTH]; 8]; 8] {
+    #[cfg(target_arch = "x86_64")]
+    if WIDTH == 4 && has_fma() {
+        // SAFETY: the CPU has AVX, each row is as large as a vector, and any bits are a vector.
+        return unsafe {
+            let mut vectors = [std::mem::zeroed(); 8];
+            for (vector, row) in vectors.iter_mut().zip(rows) {
+                *vector = std::mem::transmute_copy(row);
+            }
+            std::mem::transmute_copy(&transposed_vectors(vectors))
+        };
+    }
+    std::array::from_fn(|column| std::array::from_fn(|row| rows[row][column]))
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline]
+#[target_feature(enable = "avx")]
+fn transposed_vectors(rows: [std::arch::x86_64::__m256; 8]) -> [std::arch::x86_64::__m256; 8] {
+    use std::arch::x86_64::*;
+    // Transposes the two squares of four that lie side by side.
+    let squares = |a, b, c, d| {
+        let (ac_low, ac_high) = (_mm256_unpacklo_ps(a, c), _mm256_unpackhi_ps(a, c));
+        let (bd_low, bd_high) = (_mm256_unpacklo_ps(b, d), _mm256_unpackhi_ps(b, d));
+        [
+            _mm256_unpacklo_ps(ac_low, bd_low),
+            _mm256_unpackhi_ps(ac_low, bd_low),
+            _mm256_unpacklo_ps(ac_high, bd_high),
+            _mm256_unpackhi_ps(ac_high, bd_high),
+        ]
+    };
+    let top = squares(rows[0], rows[1], rows[2], rows[3]);
+    let bottom = squares(rows[4], rows[5], rows[6], rows[7]);
+    let mut columns = rows;
+    for n in 0..4 {
+        columns[n] = _mm256_permute2f128_ps::<0x20>(top[n], bottom[n]);
+        columns[n + 4] = _mm256_permute2f128_ps::<0x31>(top[n], bottom[n]);
+    }
+    columns
+}

@@ -1,0 +1,197 @@
+//! Copies between two strided arrays of one shape.
+
+use smallvec::SmallVec;
+
+use crate::layout::read_run;
+use crate::simd::{transposed, vectorised};
+use crate::{Layout, Threads, by_width};
+
+/// The side of the squares in which a transposition goes: a cache line or more each way.
+const SQUARE: usize = 32;
+
+/// A copy from any strided array to a row-major part of another.
+#[derive(Clone, Debug)]
+pub struct Transfer {
+    offsets: [isize; 2],
+    /// Outermost first. There are at least two.
+    axes: SmallVec<[Axis; 4]>,
+    /// The outer axis along which the source is contiguous, if the target is along the innermost.
+    crossed: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Axis {
+    size: usize,
+    from: isize,
+    to: isize,
+}
+
+impl Axis {
+    fn advance(self, [from, to]: [isize; 2], steps: usize) -> [isize; 2] {
+        [from + self.from * steps as isize, to + self.to * steps as isize]
+    }
+}
+
+impl Transfer {
+    /// `offsets` and each axis's strides are those in the source, then in the target. Axes come
+    /// outermost first, and offsets in the target must increase in that order.
+    pub fn new(offsets: [isize; 2], shape: impl Iterator<Item = (usize, [isize; 2])>) -> Self {
+        let mut axes = SmallVec::<[Axis; 4]>::new();
+        for (size, [from, to]) in shape.filter(|&(size, _)| size != 1) {
+            match axes.last_mut() {
+                Some(outer) if [outer.from, outer.to] == [from, to].map(|s| s * size as isize) => {
+                    *outer = Axis { size: outer.size * size, from, to };
+                }
+                _ => axes.push(Axis { size, from, to }),
+            }
+        }
+        while axes.len() < 2 {
+            axes.insert(0, Axis { size: 1, from: 0, to: 1 });
+        }
+        let inner = axes[axes.len() - 1];
+        let crosses = inner.to == 1 && inner.from.abs() > 1 && inner.size >= 8;
+        let crossed = axes.iter().position(|axis| crosses && axis.from == 1 && axis.size >= 8);
+        Self { offsets, axes, crossed }
+    }
+
+    /// The copy of an array with this layout to one of its own.
+    pub fn packing(layout: &Layout) -> Self {
+        let mut stride = layout.count();
+        let shape = layout.axes().iter().rev().map(|axis| {
+            stride /= axis.size;
+            (axis.size, [axis.stride, stride as isize])
+        });
+        Self::new([layout.offset(), 0], shape)
+    }
+
+    /// The copy in the other direction.
+    pub(crate) fn reversed(&self) -> Self {
+        let shape = self.axes.iter().map(|axis| (axis.size, [axis.to, axis.from]));
+        Self::new([self.offsets[1], self.offsets[0]], shape)
+    }
+
+    /// Whether it is a transposition, which it does much faster than [`Layout::read`].
+    pub fn transposes(&self) -> bool {
+        self.crossed.is_some()
+    }
+
+    /// The layouts of the source and of the target.
+    pub fn layouts(&self) -> [Layout; 2] {
+        [0, 1].map(|side| {
+            let shape = self.axes.iter().map(|axis| (axis.size, [axis.from, axis.to][side]));
+            Layout::new(self.offsets[side], shape)
+        })
+    }
+
+    /// Copies elements of `width` bytes.
+    pub fn run(&self, width: usize, source: &[u8], target: &mut [u8], threads: Threads) {
+        by_width!(width, self.run_shared(source, target, threads));
+    }
+
+    fn run_shared<const WIDTH: usize>(&self, source: &[u8], target: &mut [u8], threads: Threads) {
+        let (source, target) = (source.as_chunks::<WIDTH>().0, target.as_chunks_mut::<WIDTH>().0);
+        let count: usize = self.axes.iter().map(|axis| axis.size).product();
+        let threads = threads.for_work(count * WIDTH / if self.transposes() { 8 } else { 24 });
+        if threads.count() == 1 {
+            return copy(&self.axes, self.crossed, source, target, self.offsets);
+        }
+        let outermost = usize::from(self.axes[0].size == 1);
+        let axis = self.axes[outermost];
+        let multiple = if self.crossed == Some(outermost) { SQUARE } else { 1 };
+        let share = threads.share(axis.size).next_multiple_of(multiple);
+        let parts = target[self.offsets[1] as usize..].chunks_mut(share * axis.to as usize);
+        threads.for_each(parts.take(axis.size.div_ceil(share)).enumerate(), |(part, target)| {
+            let mut axes = self.axes.clone();
+            axes[outermost].size = share.min(axis.size - part * share);
+            let [from, _] = axis.advance(self.offsets, part * share);
+            copy(&axes, self.crossed, source, target, [from, 0]);
+        });
+    }
+}
+
+fn copy<const WIDTH: usize>(
+    axes: &[Axis],
+    crossed: Option<usize>,
+    source: &[[u8; WIDTH]],
+    target: &mut [[u8; WIDTH]],
+    start: [isize; 2],
+) {
+    let (inner, second) = (axes[axes.len() - 1], crossed.unwrap_or(axes.len() - 2));
+    let outer = &axes[..axes.len() - 1];
+    for_each_plane(outer, second, start, &mut |start| {
+        vectorised(
+            #[inline(always)]
+            |_| match crossed {
+                Some(_) => transpose_plane([outer[second], inner], source, target, start),
+                None => copy_plane([outer[second], inner], source, target, start),
+            },
+        );
+    });
+}
+
+/// Visits each position along all of `axes` but the one at `skipped`.
+fn for_each_plane(
+    axes: &[Axis],
+    skipped: usize,
+    start: [isize; 2],
+    visit: &mut dyn FnMut([isize; 2]),
+) {
+    let Some((axis, rest)) = axes.split_first() else { return visit(start) };
+    for step in 0..if skipped == 0 { 1 } else { axis.size } {
+        for_each_plane(rest, skipped.wrapping_sub(1), axis.advance(start, step), visit);
+    }
+}
+
+#[inline(always)]
+fn copy_plane<T: Copy>(
+    [rows, inner]: [Axis; 2],
+    source: &[T],
+    target: &mut [T],
+    start: [isize; 2],
+) {
+    for row in 0..rows.size {
+        let row = rows.advance(start, row);
+        if inner.to == 1 {
+            read_run(source, row[0], inner.from, &mut target[row[1] as usize..][..inner.size]);
+        } else {
+            for step in 0..inner.size {
+                let [from, to] = inner.advance(row, step);
+                target[to as usize] = source[from as usize];
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn transpose_plane<const WIDTH: usize>(
+    [rows, inner]: [Axis; 2],
+    source: &[[u8; WIDTH]],
+    target: &mut [[u8; WIDTH]],
+    start: [isize; 2],
+) {
+    if rows.size < 8 {
+        return copy_plane([rows, inner], source, target, start);
+    }
+    for top in (0..rows.size).step_by(SQUARE) {
+        for left in (0..inner.size).step_by(SQUARE) {
+            for row in (top..rows.size.min(top + SQUARE)).step_by(8) {
+                for column in (left..inner.size.min(left + SQUARE)).step_by(8) {
+                    // The last square on each side overlaps the one before it.
+                    let corner = rows.advance(start, row.min(rows.size - 8));
+                    let corner = inner.advance(corner, column.min(inner.size - 8));
+                    let lines = eight_lines(source, |n| inner.advance(corner, n)[0]);
+                    for (n, line) in transposed(lines).iter().enumerate() {
+                        target[rows.advance(corner, n)[1] as usize..][..8].copy_from_slice(line);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The eight elements at each of eight offsets.
+#[inline(always)]
+pub(crate) fn eight_lines<T>(source: &[T], offset: impl Fn(usize) -> isize) -> [&[T; 8]; 8] {
+    let line = |n| source[offset(n) as usize..].first_chunk().expect("the line is in the array");
+    [line(0), line(1), line(2), line(3), line(4), line(5), line(6), line(7)]
+}

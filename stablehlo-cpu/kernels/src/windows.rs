@@ -1,0 +1,126 @@
+//! Reads and writes parts of an array whose places are known only at run time.
+
+use bytemuck::cast_slice;
+
+use crate::layout::read_run;
+use crate::simd::vectorised;
+use crate::{Combiner, Layout, Threads, Transfer, by_width};
+
+/// Parts of one shape, each at an `i32` offset. Packed, they follow one another densely.
+#[derive(Clone, Debug)]
+pub struct Windows {
+    layout: Layout,
+    count: usize,
+    width: usize,
+    packing: Transfer,
+    unpacking: Transfer,
+}
+
+impl Windows {
+    /// Windows with this row-major layout from their offset on, of elements of `width` bytes.
+    pub fn new(layout: Layout, width: usize) -> Self {
+        let packing = Transfer::packing(&layout);
+        Self { count: layout.count(), layout, width, unpacking: packing.reversed(), packing }
+    }
+
+    /// The layout of one window.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Packs the windows of `source` into `out`.
+    pub fn take(&self, source: &[u8], offsets: &[u8], out: &mut [u8], threads: Threads) {
+        let (offsets, bytes) = (cast_slice::<u8, i32>(offsets), self.count * self.width);
+        if let [offset] = *offsets {
+            return self.packing.run(
+                self.width,
+                &source[offset as usize * self.width..],
+                out,
+                threads,
+            );
+        }
+        let threads = threads.for_work(2 * offsets.len() + out.len() / 16);
+        let share = threads.share(offsets.len());
+        threads.for_each(
+            offsets.chunks(share).zip(out.chunks_mut(share * bytes)),
+            |(offsets, out)| {
+                by_width!(self.width, self.take_each(source, offsets, out));
+            },
+        );
+    }
+
+    fn take_each<const WIDTH: usize>(&self, source: &[u8], offsets: &[i32], out: &mut [u8]) {
+        let (source, out) = (source.as_chunks::<WIDTH>().0, out.as_chunks_mut::<WIDTH>().0);
+        if self.count == 1 {
+            return out.iter_mut().zip(offsets).for_each(|(out, &at)| *out = source[at as usize]);
+        }
+        let stride = self.layout.axes()[0].stride;
+        vectorised(
+            #[inline(always)]
+            |_| {
+                for (out, &start) in out.chunks_exact_mut(self.count).zip(offsets) {
+                    self.layout.runs(
+                        0,
+                        self.count,
+                        #[inline(always)]
+                        |offset, run| {
+                            read_run(source, start as isize + offset, stride, &mut out[run])
+                        },
+                    );
+                }
+            },
+        );
+    }
+
+    /// Unpacks `updates` into `target` in order, skipping the windows at a negative offset. They
+    /// replace what is there, unless there is a combiner.
+    pub fn put(
+        &self,
+        target: &mut [u8],
+        offsets: &[u8],
+        updates: &[u8],
+        combiner: Option<&Combiner>,
+        threads: Threads,
+    ) {
+        let (offsets, width) = (cast_slice::<u8, i32>(offsets), self.width);
+        match combiner {
+            Some(combiner) if self.count == 1 => {
+                return (combiner.scatter)(target, offsets, updates);
+            }
+            None if self.count == 1 => {
+                return by_width!(width, replace_each(target, offsets, updates));
+            }
+            _ => {}
+        }
+        let stride = self.layout.axes()[0].stride as usize;
+        for (update, &start) in updates.chunks_exact(self.count * width).zip(offsets) {
+            let Ok(start) = usize::try_from(start) else { continue };
+            let window = &mut target[start * width..];
+            let Some(combiner) = combiner else {
+                self.unpacking.run(width, update, window, threads);
+                continue;
+            };
+            self.layout.runs(0, self.count, |offset, run| {
+                let (part, update) = (
+                    &mut window[offset as usize * width..],
+                    &update[run.start * width..run.end * width],
+                );
+                if stride == 1 {
+                    return (combiner.accumulate)(&mut part[..update.len()], update, 0);
+                }
+                for (part, update) in part.chunks_mut(stride * width).zip(update.chunks(width)) {
+                    (combiner.scatter)(part, &[0], update);
+                }
+            });
+        }
+    }
+}
+
+fn replace_each<const WIDTH: usize>(target: &mut [u8], offsets: &[i32], updates: &[u8]) {
+    let target = target.as_chunks_mut::<WIDTH>().0;
+    for (update, &offset) in updates.as_chunks::<WIDTH>().0.iter().zip(offsets) {
+        if let Ok(offset) = usize::try_from(offset) {
+            target[offset] = *update;
+        }
+    }
+}

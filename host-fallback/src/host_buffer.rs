@@ -31,9 +31,8 @@ impl HostBuffer {
         if array.may_keep() && is_aligned && array.as_slice().is_some() {
             return Self::from_bytes(&ty, array.into_bytes()?);
         }
-        let mut buffer = Self::zeros(&ty)?;
-        array.copy_to(buffer.bytes_mut()?);
-        Ok(buffer)
+        let copy = Tensor::filled_by(ty.element(), ty.dims(), |bytes| array.copy_to(bytes));
+        copy.map(Self).map_err(from_cpu)
     }
 
     /// The element type and shape.

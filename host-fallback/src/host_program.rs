@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pjrt_plugin_sdk::ir::{Module, Type};
 use pjrt_plugin_sdk::{Bytes, ElementType, LaunchContext, Result, TensorType};
-use stablehlo_cpu::{BoxError, Environment, Evaluator, ExternalCall, Options, Tensor, Value};
+use stablehlo_cpu::{BoxError, Engine, Environment, ExternalCall, Options, Tensor, Value};
 
 use crate::{CustomCalls, HostBuffer, from_cpu};
 
@@ -17,7 +17,7 @@ pub struct HostProgram(Arc<Inner>);
 
 #[derive(Debug)]
 struct Inner {
-    evaluator: Evaluator,
+    engine: Engine,
     parameter_types: Vec<Type>,
     custom_calls: CustomCalls,
 }
@@ -25,13 +25,32 @@ struct Inner {
 impl HostProgram {
     /// Prepares a per-device module. What cannot run is refused here, by name and source location.
     pub fn compile(module: &Module, custom_calls: &CustomCalls) -> Result<Self> {
-        let options = Options::default().flush_subnormals(true).drop_partial_windows(true);
+        Self::with_options(module, custom_calls, Options::default())
+    }
+
+    /// As [`compile`](Self::compile), for runs that use at most this many threads instead of one
+    /// for each core.
+    pub fn compile_for_threads(
+        module: &Module,
+        custom_calls: &CustomCalls,
+        threads: usize,
+    ) -> Result<Self> {
+        Self::with_options(module, custom_calls, Options::default().threads(threads))
+    }
+
+    fn with_options(module: &Module, custom_calls: &CustomCalls, options: Options) -> Result<Self> {
+        let options = options.flush_subnormals(true).drop_partial_windows(true);
         let options = custom_calls.targets().fold(options, Options::custom_call_target);
         Ok(Self(Arc::new(Inner {
-            evaluator: Evaluator::new(module, &options).map_err(from_cpu)?,
+            engine: Engine::new(module, &options).map_err(from_cpu)?,
             parameter_types: module.types(module[module[module.main()?].body()].params()),
             custom_calls: custom_calls.clone(),
         })))
+    }
+
+    /// Whether a run takes less time than handing it to another thread would, and never blocks.
+    pub fn is_brief(&self) -> bool {
+        self.0.engine.is_brief()
     }
 
     /// Runs on the calling thread. An argument that nothing else shares may be updated in place;
@@ -52,13 +71,13 @@ impl HostProgram {
         mut arguments: Vec<Value>,
         context: &LaunchContext,
     ) -> Result<Vec<Value>> {
-        let Inner { evaluator, parameter_types, custom_calls } = &*self.0;
+        let Inner { engine, parameter_types, custom_calls } = &*self.0;
         for (argument, ty) in arguments.iter_mut().zip(parameter_types) {
             if *ty == Type::Token {
                 *argument = Value::Token;
             }
         }
-        evaluator.run(arguments, &Surroundings { context, custom_calls }).map_err(from_cpu)
+        engine.run(arguments, &Surroundings { context, custom_calls }).map_err(from_cpu)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The reference PJRT plugin: the SDK's traits over `stablehlo-cpu`.
 //!
 //! Each device is a thread with a queue. A launch returns at once with empty buffers, which that
-//! thread fills. Transfers are plain copies on the caller's thread, so they never wait for a device.
+//! thread fills. Transfers, and programs too brief to be worth the queue, run on the caller's thread.
 
 #![forbid(unsafe_code)]
 
@@ -16,12 +16,14 @@ use pjrt_plugin_sdk::{
 
 pjrt_plugin_sdk::export_plugin!(CpuClient);
 
-const DEFAULT_DEVICE_COUNT: i64 = 4;
-/// Each device is a thread, and another if it runs collectives.
-const MAX_DEVICE_COUNT: i64 = 4096;
+const DEFAULT_DEVICE_COUNT: usize = 4;
+/// For devices too, each of which is a thread, and another if it runs collectives.
+const MAX_THREADS: usize = 4096;
 
 struct CpuClient {
     devices: Vec<CpuDevice>,
+    /// The most that share one launch; by default, one for each core.
+    threads: Option<usize>,
 }
 
 impl Client for CpuClient {
@@ -34,16 +36,14 @@ impl Client for CpuClient {
     const SHARES_HOST_MEMORY: bool = true;
 
     fn create(options: &CreateOptions) -> Result<Self> {
-        let (option, variable) = ("cpu_device_count", "REFCPU_DEVICE_COUNT");
-        let count =
-            options.setting(option, variable, NamedValues::int)?.unwrap_or(DEFAULT_DEVICE_COUNT);
-        if !(1..=MAX_DEVICE_COUNT).contains(&count) {
-            let message =
-                format!("{option} or {variable} must be 1 to {MAX_DEVICE_COUNT}, not {count}");
-            return Err(Error::invalid_argument(message));
-        }
+        let devices = count(options, "cpu_device_count", "REFCPU_DEVICE_COUNT")?;
         let device = |index| Ok(CpuDevice { queue: WorkQueue::new(format!("refcpu-{index}"))? });
-        Ok(Self { devices: (0..count).map(device).collect::<Result<_>>()? })
+        Ok(Self {
+            devices: (0..devices.unwrap_or(DEFAULT_DEVICE_COUNT))
+                .map(device)
+                .collect::<Result<_>>()?,
+            threads: count(options, "threads", "REFCPU_THREADS")?,
+        })
     }
 
     fn devices(&self) -> &[CpuDevice] {
@@ -63,8 +63,22 @@ impl Client for CpuClient {
     }
 
     fn compile(&self, program: &Program) -> Result<CpuExecutable> {
-        let program = HostProgram::compile(program.per_device()?.module(), &CustomCalls::new())?;
+        let (module, custom_calls) = (program.per_device()?.module(), CustomCalls::new());
+        let program = match self.threads {
+            Some(threads) => HostProgram::compile_for_threads(module, &custom_calls, threads)?,
+            None => HostProgram::compile(module, &custom_calls)?,
+        };
         Ok(CpuExecutable { program })
+    }
+}
+
+fn count(options: &CreateOptions, option: &str, variable: &str) -> Result<Option<usize>> {
+    let Some(count) = options.setting(option, variable, NamedValues::int)? else { return Ok(None) };
+    match usize::try_from(count) {
+        Ok(count @ 1..=MAX_THREADS) => Ok(Some(count)),
+        _ => Err(Error::invalid_argument(format!(
+            "{option} or {variable} must be 1 to {MAX_THREADS}, not {count}"
+        ))),
     }
 }
 
@@ -83,8 +97,12 @@ impl Device for CpuDevice {
 struct CpuBuffer(Arc<OnceLock<HostBuffer>>);
 
 impl CpuBuffer {
+    fn new(value: HostBuffer) -> Self {
+        Self(Arc::new(value.into()))
+    }
+
     fn ready(value: HostBuffer) -> Pending<Self> {
-        Pending::ready(Self(Arc::new(value.into())))
+        Pending::ready(Self::new(value))
     }
 
     fn value(&self) -> &HostBuffer {
@@ -115,6 +133,11 @@ impl Executable<CpuClient> for CpuExecutable {
         // A donated buffer is dropped here, which leaves its memory to the program alone.
         let value_of = |argument: Argument<CpuBuffer>| argument.value().clone();
         let arguments: Vec<_> = launch.take_arguments().into_iter().map(value_of).collect();
+        if self.program.is_brief() {
+            let _span = tracing::info_span!("run").entered();
+            let results = self.program.run(arguments, launch.context())?;
+            return Ok(Pending::ready(results.into_iter().map(CpuBuffer::new).collect()));
+        }
         let results: Vec<_> = launch.result_types().iter().map(|_| CpuBuffer::default()).collect();
 
         let (program, context, to_fill) =

@@ -1,7 +1,8 @@
-//! Runs StableHLO programs on the CPU.
+//! Runs StableHLO programs on the CPU: quickly with an [`Engine`], or op by op as the
+//! specification says with an [`Evaluator`].
 //!
 //! ```
-//! use stablehlo_cpu::{Evaluator, LoneDevice, Options, Tensor};
+//! use stablehlo_cpu::{Engine, LoneDevice, Options, Tensor};
 //! use stablehlo_ir::{BinaryOp, ElementType, Module, TensorType};
 //!
 //! let mut module = Module::new();
@@ -10,24 +11,27 @@
 //!     Ok(vec![builder.binary(BinaryOp::Multiply, x[0], x[0])?])
 //! })?;
 //!
-//! let evaluator = Evaluator::new(&module, &Options::default())?;
+//! let engine = Engine::new(&module, &Options::default())?;
 //! let x = Tensor::from_slice(ElementType::F32, &[3], &[1f32, 2.0, 3.0])?;
-//! let squares = evaluator.run(vec![x.into()], &LoneDevice)?.remove(0).into_tensor()?;
+//! let squares = engine.run(vec![x.into()], &LoneDevice)?.remove(0).into_tensor()?;
 //! assert_eq!(squares.as_slice(), Some(&[1f32, 4.0, 9.0][..]));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The default feature `faer` adds the `Eigh` custom call and speeds up large matrix products.
+//! Two default features are slow to build. `faer` adds the `Eigh` custom call, and `cranelift`
+//! compiles hot loops over a few scalars.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 #[cfg(target_endian = "big")]
 compile_error!("tensors are little-endian, and are read in place");
 
+mod engine;
 mod environment;
 mod error;
 mod evaluator;
 mod ops;
+mod options;
 mod plan;
 mod scalar;
 mod storage;
@@ -35,8 +39,10 @@ mod strided;
 mod tensor;
 mod value;
 
+pub use engine::Engine;
 pub use environment::{Environment, ExternalCall, LoneDevice};
 pub use error::{BoxError, Error, ErrorKind, Result};
-pub use evaluator::{Evaluator, Options};
+pub use evaluator::Evaluator;
+pub use options::Options;
 pub use tensor::Tensor;
 pub use value::Value;

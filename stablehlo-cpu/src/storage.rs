@@ -5,11 +5,15 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use bytes::Bytes;
+use stablehlo_cpu_kernels::Block;
 
 use crate::error::{Error, Result};
+use crate::scalar::Bits;
 
 /// Hosts read results in place only if they are aligned to this.
 const ALIGNMENT: usize = 64;
+/// Below this, `malloc` is quicker than our heap, zeroing included.
+const SMALLEST_BLOCK: usize = 4096;
 
 /// Shared, copy-on-write bytes.
 #[derive(Clone)]
@@ -18,11 +22,36 @@ pub(crate) enum Storage {
     Inline { bits: [u64; 2], length: u8 },
     /// An allocation of ours, whose data begins at the first aligned byte.
     Owned { padded: Arc<Vec<u8>>, start: u8 },
+    /// A large allocation of ours that nothing zeroed.
+    Recycled(Arc<Block>),
     /// Someone else's memory, which is never written.
     Foreign(Bytes),
 }
 
+impl Default for Storage {
+    #[inline]
+    fn default() -> Self {
+        Self::Inline { bits: [0; 2], length: 0 }
+    }
+}
+
 impl Storage {
+    pub(crate) fn scalar(width: usize, bits: Bits) -> Self {
+        Self::Inline { bits: bytemuck::cast(bits), length: width as u8 }
+    }
+
+    /// For a caller that writes every byte.
+    #[inline]
+    pub(crate) fn unspecified(length: usize) -> Result<Self> {
+        if length < SMALLEST_BLOCK {
+            return Self::zeroed(length);
+        }
+        let block = Block::new(length)
+            .ok_or_else(|| Error::out_of_memory(format_args!("{length} bytes")))?;
+        Ok(Self::Recycled(Arc::new(block)))
+    }
+
+    #[inline]
     pub(crate) fn zeroed(length: usize) -> Result<Self> {
         if length <= size_of::<[u64; 2]>() {
             return Ok(Self::Inline { bits: [0; 2], length: length as u8 });
@@ -34,27 +63,35 @@ impl Storage {
     }
 
     pub(crate) fn copy_of(bytes: &[u8]) -> Result<Self> {
-        let mut storage = Self::zeroed(bytes.len())?;
+        let mut storage = Self::unspecified(bytes.len())?;
         storage.bytes_mut()?.copy_from_slice(bytes);
         Ok(storage)
     }
 
+    #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {
         match self {
             Self::Inline { bits, length } => &bytemuck::bytes_of(bits)[..usize::from(*length)],
             Self::Owned { padded, start } => &padded[usize::from(*start)..],
+            Self::Recycled(block) => block,
             Self::Foreign(bytes) => bytes,
         }
     }
 
+    /// Whether it is an allocation of ours that nothing else can read.
+    #[inline]
+    pub(crate) fn is_exclusive(&self) -> bool {
+        match self {
+            Self::Owned { padded, .. } => Arc::strong_count(padded) == 1,
+            Self::Recycled(block) => Arc::strong_count(block) == 1,
+            Self::Inline { .. } | Self::Foreign(_) => false,
+        }
+    }
+
     /// The bytes to write, copied first if anything else can read them.
+    #[inline]
     pub(crate) fn bytes_mut(&mut self) -> Result<&mut [u8]> {
-        let shared = match self {
-            Self::Inline { .. } => false,
-            Self::Owned { padded, .. } => Arc::strong_count(padded) > 1,
-            Self::Foreign(_) => true,
-        };
-        if shared {
+        if !matches!(self, Self::Inline { .. }) && !self.is_exclusive() {
             *self = Self::copy_of(self.bytes())?;
         }
         Ok(match self {
@@ -62,6 +99,7 @@ impl Storage {
                 &mut bytemuck::bytes_of_mut(bits)[..usize::from(*length)]
             }
             Self::Owned { padded, start } => &mut Arc::make_mut(padded)[usize::from(*start)..],
+            Self::Recycled(block) => Arc::get_mut(block).expect("shared memory was copied above"),
             Self::Foreign(_) => unreachable!("foreign memory was copied above"),
         })
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use bytemuck::Pod;
 use bytes::Bytes;
 use smallvec::SmallVec;
-use stablehlo_ir::{ElementKind, ElementType};
+use stablehlo_ir::{ElementKind, ElementType, TensorType};
 
 use crate::error::{Error, Result};
 use crate::scalar::{Bits, read_bits, sign_extend};
@@ -28,6 +28,18 @@ impl Tensor {
     /// A tensor whose bits are all zero. Above 16 bytes, its memory is aligned to 64.
     pub fn zeros(element: ElementType, shape: &[usize]) -> Result<Self> {
         let storage = Storage::zeroed(byte_size(element, shape)?)?;
+        Ok(Self { element, shape: shape.into(), storage })
+    }
+
+    /// A tensor whose bytes `fill` writes, which is quicker than [`zeros`](Self::zeros). What it
+    /// leaves unwritten is unspecified.
+    pub fn filled_by(
+        element: ElementType,
+        shape: &[usize],
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<Self> {
+        let mut storage = Storage::unspecified(byte_size(element, shape)?)?;
+        fill(storage.bytes_mut()?);
         Ok(Self { element, shape: shape.into(), storage })
     }
 
@@ -95,9 +107,16 @@ impl Tensor {
     }
 
     pub(crate) fn scalar(element: ElementType, bits: Bits) -> Self {
-        let length = element.byte_width() as u8;
-        let storage = Storage::Inline { bits: bytemuck::cast(bits), length };
-        Self { element, shape: Dims::new(), storage }
+        Self { element, shape: Dims::new(), storage: Storage::scalar(element.byte_width(), bits) }
+    }
+
+    pub(crate) fn over(ty: &TensorType, storage: Storage) -> Self {
+        debug_assert_eq!(ty.byte_size(), storage.bytes().len());
+        Self { element: ty.element(), shape: Dims::from_slice(ty.dims()), storage }
+    }
+
+    pub(crate) fn into_storage(self) -> Storage {
+        self.storage
     }
 
     pub(crate) fn rank(&self) -> usize {

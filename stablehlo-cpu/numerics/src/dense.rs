@@ -1,29 +1,8 @@
 //! Dense linear algebra on row-major matrices.
 
 use faer::traits::ComplexField;
-use faer::{Accum, MatMut, MatRef, Par, Side};
+use faer::{MatMut, MatRef, Side};
 use num_complex::Complex64;
-
-/// Sets `out` to the product of an `m` by `k` and a `k` by `n` matrix.
-pub fn matmul_f32(out: &mut [f32], lhs: &[f32], rhs: &[f32], [m, k, n]: [usize; 3]) {
-    matmul(out, lhs, rhs, [m, k, n], 1.0);
-}
-
-/// As [`matmul_f32`], in double precision.
-pub fn matmul_f64(out: &mut [f64], lhs: &[f64], rhs: &[f64], [m, k, n]: [usize; 3]) {
-    matmul(out, lhs, rhs, [m, k, n], 1.0);
-}
-
-fn matmul<T: ComplexField>(out: &mut [T], lhs: &[T], rhs: &[T], [m, k, n]: [usize; 3], one: T) {
-    faer::linalg::matmul::matmul(
-        MatMut::from_row_major_slice_mut(out, m, n),
-        Accum::Replace,
-        MatRef::from_row_major_slice(lhs, m, k),
-        MatRef::from_row_major_slice(rhs, k, n),
-        one,
-        Par::Seq,
-    );
-}
 
 /// Replaces a symmetric matrix, of which the lower triangle is read, by its eigenvectors (as
 /// columns), and writes the eigenvalues in ascending order. `None` if it does not converge.

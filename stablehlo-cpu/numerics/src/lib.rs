@@ -7,12 +7,14 @@
 
 #[cfg(feature = "faer")]
 mod dense;
+mod fourier;
 
 use num_complex::Complex64;
 use rustfft::{FftDirection, FftPlanner};
 
 #[cfg(feature = "faer")]
-pub use dense::{eigh_complex, eigh_real, matmul_f32, matmul_f64};
+pub use dense::{eigh_complex, eigh_real};
+pub use fourier::Transform;
 
 /// Replaces each run of `length` values by its discrete Fourier transform, with no scaling.
 pub fn fft_rows(values: &mut [Complex64], length: usize, inverse: bool) {

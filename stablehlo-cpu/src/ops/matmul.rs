@@ -31,15 +31,6 @@ pub(super) fn matmul(
     rhs: &[u8],
     mkn: [usize; 3],
 ) {
-    #[cfg(feature = "faer")]
-    if mkn.iter().product::<usize>() >= 32 * 32 * 32 {
-        use stablehlo_cpu_numerics::{matmul_f32, matmul_f64};
-        if element == ElementType::F32 {
-            return matmul_f32(cast_slice_mut(out), cast_slice(lhs), cast_slice(rhs), mkn);
-        } else if element == ElementType::F64 {
-            return matmul_f64(cast_slice_mut(out), cast_slice(lhs), cast_slice(rhs), mkn);
-        }
-    }
     let product = match element {
         ElementType::U32 => in_order::<Wrapping<u32>>,
         ElementType::U64 => in_order::<Wrapping<u64>>,

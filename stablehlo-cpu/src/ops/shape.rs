@@ -1,6 +1,9 @@
 //! The ops that move elements without computing with them.
 
+use std::ops::Range;
+
 use stablehlo_ir::ElementType;
+use stablehlo_ir::op::Pad;
 
 use crate::error::Result;
 use crate::strided::{View, pick, row_major};
@@ -134,6 +137,22 @@ pub(crate) struct Padding {
 }
 
 impl Padding {
+    pub(crate) fn of(op: &Pad) -> Vec<Self> {
+        let ends = op.edge_padding_low.iter().zip(&op.edge_padding_high);
+        let axes = ends.zip(&op.interior_padding);
+        axes.map(|((&low, &high), &interior)| Self { low, high, interior }).collect()
+    }
+
+    /// Which elements of an axis land inside the result, and where the first of them does.
+    pub(crate) fn survivors(self, size: usize) -> (Range<usize>, usize) {
+        // Element `i` lands at `low + i * step`.
+        let (low, step) = (i128::from(self.low), self.interior as i128 + 1);
+        let first_at = |position: usize| {
+            (position as i128 - low + step - 1).div_euclid(step).clamp(0, size as i128) as usize
+        };
+        (first_at(0)..first_at(self.apply(size)), (low + first_at(0) as i128 * step) as usize)
+    }
+
     /// The size of an axis once it is padded.
     pub(crate) fn apply(self, size: usize) -> usize {
         let spread = size as i128 + size.saturating_sub(1) as i128 * self.interior as i128;
@@ -152,15 +171,9 @@ pub(crate) fn pad(operand: Tensor, value: &Tensor, paddings: &[Padding]) -> Resu
     let mut out = splat(value, &shape)?;
     let (mut kept, mut target) = (View::whole(operand.shape()), View::whole(&shape));
     for (axis, padding) in paddings.iter().enumerate() {
-        // Element `i` lands at `low + i * step`; keep those that land inside the result.
-        let (low, step) = (i128::from(padding.low), padding.interior as i128 + 1);
-        let first_at = |position: usize| {
-            let index = (position as i128 - low + step - 1).div_euclid(step);
-            index.clamp(0, operand.shape()[axis] as i128) as usize
-        };
-        let (first, count) = (first_at(0), first_at(shape[axis]) - first_at(0));
-        kept.narrow(axis, first, count, 1);
-        target.narrow(axis, (low + first as i128 * step) as usize, count, step as isize);
+        let (inside, start) = padding.survivors(operand.shape()[axis]);
+        kept.narrow(axis, inside.start, inside.len(), 1);
+        target.narrow(axis, start, inside.len(), (padding.interior as isize).wrapping_add(1));
     }
     kept.copy_to(&operand, &target, &mut out)?;
     Ok(out)

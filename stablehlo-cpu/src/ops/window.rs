@@ -1,5 +1,7 @@
 //! `reduce_window` and `select_and_scatter`.
 
+use stablehlo_ir::op::{ReduceWindow, SelectAndScatter};
+
 use super::body::{Body, Columns, ColumnsMut};
 use super::reduce::{SUM_BLOCK, outputs_like};
 use super::shape::{self, Padding};
@@ -22,10 +24,30 @@ impl WindowAxis {
     /// The axis that a window leaves alone.
     pub(crate) const UNIT: Self =
         Self { size: 1, stride: 1, dilation: 1, padding: Padding { low: 0, high: 0, interior: 0 } };
+
+    pub(crate) fn of_reduction(op: &ReduceWindow) -> Vec<Self> {
+        let axes = op.padding.iter().enumerate().map(|(axis, &(low, high))| Self {
+            size: op.window_dimensions[axis],
+            stride: op.window_strides[axis],
+            dilation: op.window_dilations[axis],
+            padding: Padding { low, high, interior: op.base_dilations[axis] - 1 },
+        });
+        axes.collect()
+    }
+
+    pub(crate) fn of_selection(op: &SelectAndScatter) -> Vec<Self> {
+        let axes = op.padding.iter().enumerate().map(|(axis, &(low, high))| Self {
+            size: op.window_dimensions[axis],
+            stride: op.window_strides[axis],
+            dilation: 1,
+            padding: Padding { low, high, interior: 0 },
+        });
+        axes.collect()
+    }
 }
 
 /// The strides, in a padded input, from one window to the next and within a window.
-pub(super) fn window_strides(window: &[WindowAxis], strides: &[isize]) -> [Dims<isize>; 2] {
+pub(crate) fn window_strides(window: &[WindowAxis], strides: &[isize]) -> [Dims<isize>; 2] {
     // A product can only wrap on an axis of size one, where it is never used.
     let scaled = |factor: fn(&WindowAxis) -> usize| {
         window.iter().zip(strides).map(|(w, s)| s.wrapping_mul(factor(w) as isize)).collect()
@@ -78,7 +100,7 @@ pub(crate) fn reduce_window(
 
 /// The axis and direction, if each window is a prefix or each a suffix of one axis. This is how
 /// hosts write `cumsum`, and taking it literally would be quadratic.
-fn cumulative_axis(window: &[WindowAxis], shape: &[usize]) -> Option<(usize, bool)> {
+pub(crate) fn cumulative_axis(window: &[WindowAxis], shape: &[usize]) -> Option<(usize, bool)> {
     let mut moving = window.iter().enumerate().filter(|(_, axis)| **axis != WindowAxis::UNIT);
     let (Some((axis, &found)), None) = (moving.next(), moving.next()) else { return None };
     let reach = i64::try_from(found.size).ok().filter(|_| found.size >= shape[axis])? - 1;

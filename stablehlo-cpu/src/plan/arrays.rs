@@ -83,10 +83,7 @@ fn moving(site: &Site, result: TensorType) -> Result<Option<Action>> {
             simple(move |[]| shape::iota(result.element(), result.dims(), op.iota_dimension))
         }
         Op::Pad(op) => {
-            let ends = op.edge_padding_low.into_iter().zip(op.edge_padding_high);
-            let paddings = ends.zip(op.interior_padding);
-            let paddings: Vec<_> =
-                paddings.map(|((low, high), interior)| Padding { low, high, interior }).collect();
+            let paddings = Padding::of(&op);
             simple(move |[x, value]| shape::pad(x, &value, &paddings))
         }
         Op::Reshape => simple(move |[x]| Ok(x.reshape(result.dims()))),

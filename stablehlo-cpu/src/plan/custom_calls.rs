@@ -1,7 +1,7 @@
 //! The custom calls that hosts send. The verifier knows nothing of them, so each is checked here.
 
 use stablehlo_ir::op::CustomCall;
-use stablehlo_ir::{Attribute, ElementKind, ElementType, Op, TensorType, Type};
+use stablehlo_ir::{Attribute, ElementKind, ElementType, Op, Operation, TensorType, Type};
 
 use super::arrays::elementwise;
 use super::control::{identity, needs_partitioning};
@@ -38,6 +38,21 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
     }))
 }
 
+/// An entry of whichever dictionary holds a call's settings.
+fn setting<'a>(
+    operation: &'a Operation,
+    call: &'a CustomCall,
+    name: &str,
+) -> Option<&'a Attribute> {
+    let extra = ["mhlo.attributes", "mhlo.backend_config"];
+    let extra = extra.iter().filter_map(|&key| operation.attributes().get(key));
+    extra.chain([&call.backend_config]).find_map(|entries| entries.as_dictionary()?.get(name))
+}
+
+pub(crate) fn top_k_is_largest(operation: &Operation, call: &CustomCall) -> bool {
+    setting(operation, call, "largest").and_then(Attribute::as_bool).unwrap_or(true)
+}
+
 struct Call<'a> {
     site: &'a Site<'a>,
     op: &'a CustomCall,
@@ -66,17 +81,9 @@ impl Call<'_> {
         self.require(self.result_types() == expected, &format!("the result types {expected:?}"))
     }
 
-    /// An entry of whichever dictionary holds the call's settings.
-    fn setting(&self, name: &str) -> Option<&Attribute> {
-        let extra = ["mhlo.attributes", "mhlo.backend_config"];
-        let extra = extra.iter().filter_map(|&key| self.site.operation.attributes().get(key));
-        extra
-            .chain([&self.op.backend_config])
-            .find_map(|entries| entries.as_dictionary()?.get(name))
-    }
-
     fn number_below(&self, name: &str, limit: usize) -> Result<usize> {
-        let number = self.setting(name).and_then(|value| usize::try_from(value.as_i64()?).ok());
+        let number = setting(self.site.operation, self.op, name)
+            .and_then(|value| usize::try_from(value.as_i64()?).ok());
         number
             .filter(|&n| n < limit)
             .ok_or_else(|| self.breaks(&format!("a `{name}` below {limit}")))
@@ -135,7 +142,7 @@ impl Call<'_> {
         self.require(operand.element().kind() != ElementKind::Complex, "a real operand")?;
         let (&length, batch) = operand.dims().split_last().ok_or_else(|| self.breaks("an axis"))?;
         let k = self.number_below("k", length + 1)?;
-        let largest = self.setting("largest").and_then(Attribute::as_bool).unwrap_or(true);
+        let largest = top_k_is_largest(self.site.operation, self.op);
         let values = operand.with_dims([batch, &[k]].concat())?;
         self.returns(&[&values, &values.with_element(ElementType::I32)?])?;
         Ok(variadic(move |mut x| sort::top_k(x.remove(0), k, largest)))

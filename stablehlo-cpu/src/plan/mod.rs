@@ -14,11 +14,12 @@ use std::sync::Arc;
 
 use stablehlo_ir::{FunctionId, Module, Op, Operation, RegionId, Type, Value};
 
-pub(crate) use self::routine::Routine;
-use self::routine::{Action, Source, Step, Use};
+pub(crate) use self::custom_calls::top_k_is_largest;
+use self::routine::{Action, Step, Use};
+pub(crate) use self::routine::{Routine, Source};
 use self::site::Site;
 use crate::error::{Error, Result};
-use crate::evaluator::Options;
+use crate::options::Options;
 
 /// The routine of `entry`, in a verified module: one with no recursion, and with calls and regions
 /// nested no deeper than the stack allows. Functions that it never reaches are not looked at.
@@ -27,51 +28,74 @@ pub(crate) fn function(
     entry: FunctionId,
     options: &Options,
 ) -> Result<Arc<Routine>> {
-    let mut planner = Planner { module, options, functions: HashMap::new() };
-    for function in callees_first(module, entry)? {
-        let routine = planner.routine(module[function].body(), &[])?;
-        planner.functions.insert(function, Arc::new(routine));
-    }
+    let mut planner = Planner::new(module, options);
+    planner.include([entry].into_iter())?;
     Ok(planner.functions[&entry].clone())
 }
 
-fn callees_first(module: &Module, entry: FunctionId) -> Result<Vec<FunctionId>> {
+/// The functions that `roots` reach, but for those that are known, each after those that it calls.
+pub(crate) fn callees_first(
+    module: &Module,
+    roots: impl Iterator<Item = FunctionId>,
+    is_known: impl Fn(FunctionId) -> bool,
+) -> Result<Vec<FunctionId>> {
     let calls = |function: FunctionId| {
         module.walk_region(module[function].body()).flat_map(|id| module[id].op().callees())
     };
-    let (mut order, mut seen) = (Vec::new(), HashSet::from([entry]));
-    let mut stack = vec![(entry, calls(entry))];
-    while let Some((function, remaining)) = stack.last_mut() {
-        match remaining.next().map(|name| module.function(name)).transpose()? {
-            Some(callee) if seen.insert(callee) => stack.push((callee, calls(callee))),
-            Some(_) => {}
-            None => {
-                order.push(*function);
-                stack.pop();
+    let (mut order, mut seen) = (Vec::new(), HashSet::new());
+    let mut is_new = |function| !is_known(function) && seen.insert(function);
+    for root in roots {
+        let mut stack = Vec::from_iter(is_new(root).then(|| (root, calls(root))));
+        while let Some((function, remaining)) = stack.last_mut() {
+            match remaining.next().map(|name| module.function(name)).transpose()? {
+                Some(callee) if is_new(callee) => stack.push((callee, calls(callee))),
+                Some(_) => {}
+                None => {
+                    order.push(*function);
+                    stack.pop();
+                }
             }
         }
     }
     Ok(order)
 }
 
-fn source(operation: &Operation) -> Source {
-    Source { name: operation.op().name().to_owned(), location: operation.location().clone() }
-}
-
-struct Planner<'a> {
+pub(crate) struct Planner<'a> {
     module: &'a Module,
     options: &'a Options,
     functions: HashMap<FunctionId, Arc<Routine>>,
 }
 
 /// An op that is ready to run, but for its slots.
-struct Prepared {
-    action: Action,
+pub(crate) struct Prepared {
+    pub(crate) action: Action,
     /// Its operands, then the captures of each region.
-    inputs: Vec<Value>,
+    pub(crate) inputs: Vec<Value>,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    pub(crate) fn new(module: &'a Module, options: &'a Options) -> Self {
+        Self { module, options, functions: HashMap::new() }
+    }
+
+    fn include(&mut self, roots: impl Iterator<Item = FunctionId>) -> Result<()> {
+        for function in callees_first(self.module, roots, |id| self.functions.contains_key(&id))? {
+            let routine = self.routine(self.module[function].body(), &[])?;
+            self.functions.insert(function, Arc::new(routine));
+        }
+        Ok(())
+    }
+
+    /// Prepares one op, with the functions that it reaches.
+    pub(crate) fn prepare_alone(&mut self, operation: &Operation) -> Result<Prepared> {
+        let module = self.module;
+        let nested = operation.regions().iter().flat_map(|&region| module.walk_region(region));
+        let names = nested.flat_map(|id| module[id].op().callees()).chain(operation.op().callees());
+        let callees = names.map(|name| module.function(name)).collect::<Result<Vec<_>, _>>()?;
+        self.include(callees.into_iter())?;
+        self.prepare(operation)
+    }
+
     fn callee(&self, name: &str) -> Result<&Arc<Routine>> {
         Ok(&self.functions[&self.module.function(name)?])
     }
@@ -80,7 +104,7 @@ impl Planner<'_> {
         let region = &self.module[region];
         let mut prepared = Vec::with_capacity(region.ops().len());
         for operation in region.ops().iter().map(|&id| &self.module[id]) {
-            let blame = |error: Error| error.in_op(|| source(operation).describe());
+            let blame = |error: Error| error.in_op(|| Source::of(operation).describe());
             prepared.push((operation, self.prepare(operation).map_err(blame)?));
         }
 
@@ -94,7 +118,7 @@ impl Planner<'_> {
                 action,
                 results,
                 operands: slots.read(&inputs),
-                source: source(operation),
+                source: Source::of(operation),
             });
         }
         steps.reverse();

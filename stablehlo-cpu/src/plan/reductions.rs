@@ -1,14 +1,13 @@
 //! The ops that call a region for each element.
 
 use stablehlo_ir::Op;
-use stablehlo_ir::op::{ReduceWindow, SelectAndScatter};
+use stablehlo_ir::op::SelectAndScatter;
 
 use super::region_body::RegionBody;
 use super::routine::Action;
 use super::site::{Site, on_values, take_tensors, to_tensors, to_values};
 use crate::error::Result;
 use crate::ops::body::Body;
-use crate::ops::shape::Padding;
 use crate::ops::window::{self, WindowAxis};
 use crate::ops::{indexing, reduce, sort};
 use crate::tensor::Tensor;
@@ -29,7 +28,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
             })
         }
         Op::ReduceWindow(op) => {
-            let (window, result) = (reduce_window_axes(op), site.result(0)?);
+            let (window, result) = (WindowAxis::of_reduction(op), site.result(0)?);
             with_body(site.body(0)?, move |mut inputs, region, body| {
                 let initial = region.promote(inputs.split_off(inputs.len() / 2))?;
                 window::reduce_window(
@@ -75,24 +74,8 @@ pub(super) fn with_body(
     })
 }
 
-fn reduce_window_axes(op: &ReduceWindow) -> Vec<WindowAxis> {
-    let axes = op.padding.iter().enumerate().map(|(axis, &(low, high))| WindowAxis {
-        size: op.window_dimensions[axis],
-        stride: op.window_strides[axis],
-        dilation: op.window_dilations[axis],
-        padding: Padding { low, high, interior: op.base_dilations[axis] - 1 },
-    });
-    axes.collect()
-}
-
 fn select_and_scatter(op: &SelectAndScatter, select: RegionBody, scatter: RegionBody) -> Action {
-    let axes = op.padding.iter().enumerate().map(|(axis, &(low, high))| WindowAxis {
-        size: op.window_dimensions[axis],
-        stride: op.window_strides[axis],
-        dilation: 1,
-        padding: Padding { low, high, interior: 0 },
-    });
-    let window: Vec<_> = axes.collect();
+    let window = WindowAxis::of_selection(op);
     on_values(move |mut values, environment| {
         let mut scatter_body = scatter.bind(&mut values, environment);
         let mut select_body = select.bind(&mut values, environment);

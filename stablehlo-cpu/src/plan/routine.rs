@@ -1,6 +1,6 @@
 //! A region in the form in which it runs.
 
-use stablehlo_ir::Location;
+use stablehlo_ir::{Location, Operation};
 
 use crate::environment::Environment;
 use crate::error::Result;
@@ -8,7 +8,7 @@ use crate::value::Value;
 
 /// Computes an op's results from its operands, which are followed by the values that each of its
 /// regions captures.
-pub(super) type Action =
+pub(crate) type Action =
     Box<dyn Fn(Vec<Value>, &dyn Environment) -> Result<Vec<Value>> + Send + Sync>;
 
 /// A list of steps over numbered slots. A value leaves its slot at its last use, which frees it,
@@ -36,13 +36,17 @@ pub(super) struct Use {
 }
 
 /// What an error says about the op that it happened in.
-pub(super) struct Source {
-    pub(super) name: String,
-    pub(super) location: Location,
+pub(crate) struct Source {
+    name: String,
+    location: Location,
 }
 
 impl Source {
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn of(operation: &Operation) -> Self {
+        Self { name: operation.op().name().to_owned(), location: operation.location().clone() }
+    }
+
+    pub(crate) fn describe(&self) -> String {
         let Self { name, location } = self;
         if location.is_unknown() { name.clone() } else { format!("{name} at {location}") }
     }

@@ -1,0 +1,172 @@
+//! Runs a fusion.
+
+use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use stablehlo_cpu_kernels::{Layout, Threads, counter, fill, with_scratch};
+
+use super::{Fusion, Instruction, Operand, Place, Work};
+use crate::engine::routine::Task;
+use crate::error::Result;
+use crate::storage::Storage;
+
+#[derive(Clone, Copy)]
+enum Input<'a> {
+    Apart(&'a [u8]),
+    /// The output at this position has taken over its memory.
+    Overwritten(usize),
+}
+
+#[derive(Default)]
+struct Register<'a> {
+    memory: &'a mut [u8],
+    /// A part of an input that stands in for the memory, to save copying it.
+    lent: Option<&'a [u8]>,
+}
+
+type Parts<'a> = SmallVec<[&'a mut [u8]; 4]>;
+
+impl Fusion {
+    /// The task, and roughly the nanoseconds that it takes.
+    pub(in crate::engine) fn into_task(self) -> (Task, usize) {
+        let nanoseconds = self.nanoseconds;
+        (Arc::new(move |values, context| self.run(values, context.threads)), nanoseconds)
+    }
+
+    fn run(&self, values: &mut Vec<Storage>, threads: Threads) -> Result<()> {
+        let (tile_count, input_count) = (self.tile_count, values.len());
+        let mut taken = SmallVec::<[(usize, usize); 4]>::new();
+        for (position, output) in self.outputs.iter().enumerate() {
+            let memory = match output.donors.iter().find(|&&donor| values[donor].is_exclusive()) {
+                Some(&donor) => {
+                    taken.push((donor, position));
+                    mem::take(&mut values[donor])
+                }
+                None => Storage::unspecified(output.bytes)?,
+            };
+            values.push(memory);
+        }
+        {
+            let (inputs, outputs) = values.split_at_mut(input_count);
+            let mut inputs: SmallVec<[_; 8]> =
+                inputs.iter().map(|x| Input::Apart(x.bytes())).collect();
+            taken.iter().for_each(|&(donor, output)| inputs[donor] = Input::Overwritten(output));
+            let mut rest = Parts::new();
+            for output in outputs {
+                rest.push(output.bytes_mut()?);
+            }
+            let threads = threads.for_work(self.nanoseconds);
+            if threads.count() == 1 {
+                self.run_tiles(0..tile_count, &inputs, &mut rest);
+            } else {
+                let parts = self.split(&mut rest, threads.share(tile_count));
+                threads.for_each(parts.into_iter(), |(tiles, mut parts)| {
+                    self.run_tiles(tiles, &inputs, &mut parts)
+                });
+            }
+        }
+        values.drain(..input_count);
+        Ok(())
+    }
+
+    /// Cuts the outputs into the parts that each `share` tiles write.
+    fn split<'a>(&self, rest: &mut Parts<'a>, share: usize) -> Vec<(Range<usize>, Parts<'a>)> {
+        let ranges = (0..self.tile_count)
+            .step_by(share)
+            .map(|first| first..self.tile_count.min(first + share));
+        let parts = ranges.map(|tiles| {
+            let parts = rest.iter_mut().zip(&self.outputs).map(|(rest, output)| {
+                cut(rest, self.tiling.outputs(tiles.clone(), output.folded) * output.width)
+            });
+            (tiles.clone(), parts.collect())
+        });
+        parts.collect()
+    }
+
+    fn run_tiles(&self, tiles: Range<usize>, inputs: &[Input], outputs: &mut [&mut [u8]]) {
+        with_scratch(self.scratch_registers * self.register_bytes, |mut scratch| {
+            let mut registers = SmallVec::<[Register; 12]>::new();
+            (0..outputs.len()).for_each(|_| registers.push(Register::default()));
+            for _ in 0..self.scratch_registers {
+                registers
+                    .push(Register { memory: cut(&mut scratch, self.register_bytes), lent: None });
+            }
+            let registers = &mut registers[..];
+            for tile in self.tiling.tiles(tiles) {
+                for ((register, rest), output) in
+                    registers.iter_mut().zip(&mut *outputs).zip(&self.outputs)
+                {
+                    let count =
+                        output.folded.map_or(tile.len(), |length| tile.len().div_ceil(length));
+                    register.memory = cut(rest, count * output.width);
+                }
+                for instruction in &self.instructions {
+                    self.execute(instruction, &tile, inputs, registers);
+                }
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn execute<'a>(
+        &self,
+        instruction: &Instruction,
+        tile: &Range<usize>,
+        inputs: &[Input<'a>],
+        registers: &mut [Register<'a>],
+    ) {
+        let Instruction { work, operands, target } = instruction;
+        let Place::Register(register) = target.place else { unreachable!("targets are registers") };
+        let (register, width) = (register as usize, usize::from(target.width));
+        let bytes = |operand: &Operand| {
+            usize::from(operand.width) * if operand.is_uniform { 1 } else { tile.len() }
+        };
+        let memory = mem::take(&mut registers[register].memory);
+        let read = |operand: &Operand| match operand.place {
+            Place::Constant(n) => {
+                &bytemuck::bytes_of(&self.constants[n as usize])[..operand.width.into()]
+            }
+            Place::Register(n) => {
+                let Register { memory, lent } = &registers[n as usize];
+                lent.unwrap_or_else(|| &memory[..bytes(operand)])
+            }
+        };
+        let mut lent = None;
+        match work {
+            Work::Map(mapper) => {
+                let operand = |n| operands.get(n).map_or(&[][..], read);
+                mapper.run(&mut memory[..bytes(target)], &[operand(0), operand(1), operand(2)]);
+            }
+            Work::Load { input, layout } => match inputs[*input] {
+                Input::Overwritten(output) => {
+                    memory[..bytes(target)].copy_from_slice(registers[output].memory)
+                }
+                Input::Apart(source) if target.is_uniform || is_one_run(layout, tile) => {
+                    lent = Some(&source[layout.at(tile.start) as usize * width..][..bytes(target)]);
+                }
+                Input::Apart(source) => {
+                    layout.read(width, source, tile.start, &mut memory[..bytes(target)])
+                }
+            },
+            Work::Count(layout) => counter(layout, width, tile.start, &mut memory[..bytes(target)]),
+            Work::Spread => fill(&mut memory[..bytes(target)], read(&operands[0])),
+            Work::Fold(combiner) => (combiner.rows)(memory, read(&operands[0])),
+        }
+        registers[register] = Register { memory, lent };
+    }
+}
+
+#[inline]
+fn is_one_run(layout: &Layout, tile: &Range<usize>) -> bool {
+    match layout.axes() {
+        [only] => only.stride == 1,
+        axes => axes[0].stride == 1 && tile.start % axes[0].size + tile.len() <= axes[0].size,
+    }
+}
+
+#[inline]
+fn cut<'a>(rest: &mut &'a mut [u8], length: usize) -> &'a mut [u8] {
+    rest.split_off_mut(..length).expect("the tiles add up to the array")
+}

@@ -1,0 +1,85 @@
+//! How a fusion's elements are cut into tiles. It depends on nothing but the program.
+
+use std::ops::Range;
+
+use stablehlo_cpu_kernels::{Fold, Layout};
+
+/// A row at least this long is worth tiles of its own, which then need no copy of it.
+const LONG_ROW: usize = 256;
+/// What the live registers may take of the first-level cache.
+const CACHE_BYTES: usize = 20 << 10;
+
+#[derive(Clone, Copy)]
+pub(super) struct Tiling {
+    count: usize,
+    /// No tile crosses a multiple of this.
+    span: usize,
+    /// The most elements in a tile.
+    pub(super) size: usize,
+    per_span: usize,
+}
+
+impl Tiling {
+    /// The length of the rows that tiles keep within; `count` if there are none.
+    pub(super) fn span<'a>(
+        count: usize,
+        fold: Option<&Fold>,
+        layouts: impl Iterator<Item = &'a Layout>,
+    ) -> usize {
+        let rows = layouts.map(|layout| layout.axes()[0].size).filter(|&size| size >= LONG_ROW);
+        let row =
+            fold.map_or_else(|| rows.fold(count, greatest_common_divisor), |fold| fold.length);
+        if row >= LONG_ROW { row } else { count }
+    }
+
+    /// `bytes` is what one element takes in all the registers.
+    pub(super) fn new(count: usize, span: usize, fold: Option<&Fold>, bytes: usize) -> Self {
+        let most = (CACHE_BYTES / bytes.max(1)).clamp(256, 2048);
+        let size = match fold {
+            Some(fold) if fold.length == span => fold.block,
+            Some(fold) => most / fold.length * fold.length,
+            None if span <= most * 3 / 2 => span,
+            None => span.div_ceil(span.div_ceil(most)).next_multiple_of(64),
+        };
+        Self { count, span, size: size.min(count), per_span: span.div_ceil(size) }
+    }
+
+    pub(super) fn tile_count(&self) -> usize {
+        self.count / self.span * self.per_span
+    }
+
+    fn start(&self, tile: usize) -> usize {
+        if tile == 0 {
+            0
+        } else {
+            tile / self.per_span * self.span + tile % self.per_span * self.size
+        }
+    }
+
+    /// The elements of each of a range of tiles.
+    #[inline]
+    pub(super) fn tiles(&self, tiles: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let mut start = self.start(tiles.start);
+        let mut limit = if start == 0 { self.span } else { (start / self.span + 1) * self.span };
+        tiles.map(move |_| {
+            if start == limit {
+                limit += self.span;
+            }
+            let tile = start..limit.min(start + self.size);
+            start = tile.end;
+            tile
+        })
+    }
+
+    /// How many elements of an output some tiles give, if each is `folded` from that many terms.
+    pub(super) fn outputs(&self, tiles: Range<usize>, folded: Option<usize>) -> usize {
+        match folded {
+            Some(length) if length == self.span => tiles.len(),
+            _ => (self.start(tiles.end) - self.start(tiles.start)) / folded.unwrap_or(1),
+        }
+    }
+}
+
+fn greatest_common_divisor(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}

@@ -1,0 +1,224 @@
+//! `dot_general` and `convolution`, which are both sums of products over strided axes.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use stablehlo_cpu_kernels::{Contraction, Index, Layout, Role};
+use stablehlo_ir::op::{Convolution, DotGeneral};
+use stablehlo_ir::{BinaryOp, ElementType, Op, TensorType, Value};
+
+use super::arithmetic::is_half;
+use super::{Lowerer, Readers};
+use crate::engine::array::Array;
+use crate::engine::graph::{Graph, Id, Kind};
+use crate::ops::shape::Padding;
+use crate::strided::{other_axes, pick};
+use crate::tensor::Dims;
+
+/// Sums of up to this many terms are written out when they have no matrix product in them.
+const MAX_UNROLLED_TERMS: usize = 49;
+
+impl Lowerer<'_> {
+    pub(super) fn dot(
+        &mut self,
+        op: &Op,
+        operands: [&Array; 2],
+        value: Value,
+        ty: &TensorType,
+    ) -> Option<Array> {
+        let dot = match op {
+            Op::DotGeneral(dot)
+                if dot.lhs_precision_type.is_some() || dot.rhs_precision_type.is_some() =>
+            {
+                return None;
+            }
+            Op::DotGeneral(dot) => dot,
+            _ => &DotGeneral::default()
+                .lhs_contracting_dimensions(vec![operands[0].rank() - 1])
+                .rhs_contracting_dimensions(vec![0]),
+        };
+        let [lhs, rhs] = self.graph.factors(operands, ty.element())?;
+        let result = self.result_layout(value, ty);
+        let mut out = result.strides.iter().copied();
+        let mut indices = Vec::new();
+        let mut index = |role, left: Option<usize>, right: Option<usize>| {
+            let (left, right) = (
+                left.map(|n| (lhs.shape[n], lhs.strides[n])),
+                right.map(|n| (rhs.shape[n], rhs.strides[n])),
+            );
+            let out = if role == Role::Depth { None } else { out.next() };
+            let strides =
+                [left.map(|axis| axis.1), right.map(|axis| axis.1), out].map(|s| s.unwrap_or(0));
+            indices.extend(left.or(right).map(|(size, _)| Index { role, size, strides }));
+        };
+        let (lhs_batch, lhs_summed) =
+            (&dot.lhs_batching_dimensions, &dot.lhs_contracting_dimensions);
+        let (rhs_batch, rhs_summed) =
+            (&dot.rhs_batching_dimensions, &dot.rhs_contracting_dimensions);
+        lhs_batch.iter().zip(rhs_batch).for_each(|(&l, &r)| index(Role::Batch, Some(l), Some(r)));
+        other_axes(lhs.rank(), &[lhs_batch, lhs_summed])
+            .into_iter()
+            .for_each(|l| index(Role::Row, Some(l), None));
+        other_axes(rhs.rank(), &[rhs_batch, rhs_summed])
+            .into_iter()
+            .for_each(|r| index(Role::Column, None, Some(r)));
+        lhs_summed.iter().zip(rhs_summed).for_each(|(&l, &r)| index(Role::Depth, Some(l), Some(r)));
+        Some(Array { node: self.graph.contract([&lhs, &rhs], indices, ty.element())?, ..result })
+    }
+
+    pub(super) fn convolution(
+        &mut self,
+        conv: &Convolution,
+        operands: [&Array; 2],
+        value: Value,
+        ty: &TensorType,
+    ) -> Option<Array> {
+        let [input, mut kernel] = self.graph.factors(operands, ty.element())?;
+        let mut paddings = vec![Padding::default(); input.rank()];
+        for (n, &(low, high)) in conv.padding.iter().enumerate() {
+            paddings[conv.input_spatial_dimensions[n]] =
+                Padding { low, high, interior: conv.lhs_dilation[n] - 1 };
+            if conv.window_reversal[n] {
+                kernel.reverse(conv.kernel_spatial_dimensions[n]);
+            }
+        }
+        let zero = self.graph.scalar(input.element, 0);
+        let input = self.graph.pad(&input, &zero, &paddings)?;
+        let result = self.result_layout(value, ty);
+
+        let axis = |array: &Array, axis: usize| (array.shape[axis], array.strides[axis]);
+        // A product can only wrap on an axis of size one, where it is never used.
+        let times = |stride: isize, factor: usize| stride.wrapping_mul(factor as isize);
+        let groups = conv.feature_group_count * conv.batch_group_count;
+        let (batch, out_batch) = axis(&result, conv.output_batch_dimension);
+        let (features, kernel_feature) = axis(&kernel, conv.kernel_input_feature_dimension);
+        let (outputs, kernel_output) = axis(&kernel, conv.kernel_output_feature_dimension);
+        let (outputs, out_output) =
+            (outputs / groups, result.strides[conv.output_feature_dimension]);
+        let in_batch = input.strides[conv.input_batch_dimension];
+        let in_feature = input.strides[conv.input_feature_dimension];
+        let in_group = if conv.batch_group_count > 1 {
+            times(in_batch, batch)
+        } else {
+            times(in_feature, features)
+        };
+        let mut indices = vec![
+            Index {
+                role: Role::Batch,
+                size: groups,
+                strides: [in_group, times(kernel_output, outputs), times(out_output, outputs)],
+            },
+            Index { role: Role::Row, size: batch, strides: [in_batch, 0, out_batch] },
+            Index { role: Role::Column, size: outputs, strides: [0, kernel_output, out_output] },
+            Index { role: Role::Depth, size: features, strides: [in_feature, kernel_feature, 0] },
+        ];
+        for n in 0..conv.padding.len() {
+            let stride = input.strides[conv.input_spatial_dimensions[n]];
+            let (size, out) = axis(&result, conv.output_spatial_dimensions[n]);
+            indices.push(Index {
+                role: Role::Row,
+                size,
+                strides: [times(stride, conv.window_strides[n]), 0, out],
+            });
+            let (size, tap) = axis(&kernel, conv.kernel_spatial_dimensions[n]);
+            indices.push(Index {
+                role: Role::Depth,
+                size,
+                strides: [times(stride, conv.rhs_dilation[n]), tap, 0],
+            });
+        }
+        Some(Array {
+            node: self.graph.contract([&input, &kernel], indices, ty.element())?,
+            ..result
+        })
+    }
+
+    /// A result that is only ever transposed is written in that order to begin with.
+    fn result_layout(&self, value: Value, ty: &TensorType) -> Array {
+        if let Readers::One(reader) = self.readers[value.index()]
+            && let Op::Transpose(op) = self.module[reader].op()
+        {
+            return Array::dense(0, ty.element(), &pick(ty.dims(), &op.permutation))
+                .unpermuted(&op.permutation);
+        }
+        Array::dense(0, ty.element(), ty.dims())
+    }
+}
+
+impl Graph {
+    /// The operands in the type that their products are summed in. `None` unless all are floats.
+    fn factors(&mut self, [lhs, rhs]: [&Array; 2], result: ElementType) -> Option<[Array; 2]> {
+        use ElementType::{F32, F64};
+        let types = [lhs.element, rhs.element, result];
+        let sum = if types.contains(&F64) { F64 } else { F32 };
+        types
+            .iter()
+            .all(|&element| is_half(element) || element == F32 || element == F64)
+            .then_some(())?;
+        Some([self.convert(lhs, sum)?, self.convert(rhs, sum)?])
+    }
+
+    fn contract(
+        &mut self,
+        operands: [&Array; 2],
+        mut indices: Vec<Index>,
+        result: ElementType,
+    ) -> Option<Id> {
+        indices.retain(|index| index.size > 1);
+        indices.sort_by_key(|index| Reverse((index.strides[2], index.strides[0].abs())));
+        let (kept, summed) =
+            indices.split_at(indices.partition_point(|index| index.role != Role::Depth));
+        let size = |role| {
+            indices.iter().filter(|i| i.role == role).try_fold(1usize, |n, i| n.checked_mul(i.size))
+        };
+        let (batches, m, n, k) =
+            (size(Role::Batch)?, size(Role::Row)?, size(Role::Column)?, size(Role::Depth)?);
+        let view = |side: usize, indices: &[Index]| {
+            operands[side].with_axes(indices.iter().map(|i| (i.size, i.strides[side])))
+        };
+
+        let is_depthwise =
+            m.min(n) == 1 && kept.last().is_some_and(|index| index.role == Role::Batch);
+        let sums = if k == 1 || is_depthwise && m.max(n) > 1 && k <= MAX_UNROLLED_TERMS {
+            let terms =
+                [0, 1].map(|side| Layout::new(operands[side].offset, view(side, summed).axes()));
+            let mut sum = None;
+            for term in 0..k {
+                let [lhs, rhs] =
+                    [0, 1].map(|side| Array { offset: terms[side].at(term), ..view(side, kept) });
+                let product = self.binary(BinaryOp::Multiply, &lhs, &rhs)?;
+                sum = Some(match sum {
+                    Some(sum) => self.binary(BinaryOp::Add, &sum, &product)?,
+                    None => product,
+                });
+            }
+            sum?
+        } else if m == 1 && n == 1 && batches > 1 {
+            let products =
+                self.binary(BinaryOp::Multiply, &view(0, &indices), &view(1, &indices))?;
+            self.fold(BinaryOp::Add, &products, &(kept.len()..indices.len()).collect::<Dims>())?
+        } else {
+            let (outermost, count) = (kept.len(), batches * m * n);
+            // A long sum with few results is cut into parts, which threads can share.
+            let is_long = k >= 4096 && count <= k.min(1 << 16);
+            let parts = (2..=8)
+                .rfind(|&parts| is_long && indices[outermost].size.is_multiple_of(parts))
+                .unwrap_or(1);
+            indices[outermost].size /= parts;
+            let Index { size, strides: [left, right, _], .. } = indices[outermost];
+            let strides = [left * size as isize, right * size as isize, count as isize];
+            indices.push(Index { role: Role::Batch, size: parts, strides });
+
+            let element = operands[0].element;
+            let kind = Kind::Contract(Arc::new(Contraction::new(
+                element,
+                &indices,
+                operands.map(|x| x.offset),
+            )));
+            let partial = self.array(kind, &operands.map(|x| x.node), element, &[parts, count]);
+            self.fold(BinaryOp::Add, &partial, &[0])?
+        };
+        let converted = self.convert(&sums, result)?;
+        Some(self.flat(&converted))
+    }
+}

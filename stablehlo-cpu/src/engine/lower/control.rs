@@ -1,0 +1,220 @@
+//! Calls, loops, branches, tuples and tokens.
+
+use std::mem;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use stablehlo_ir::{ElementType, Module, Op, Operation, RegionId, Value};
+
+use super::{Arrays, Lowerer};
+use crate::engine::control::{Body, Loop};
+use crate::engine::graph::{Action, Graph, Id, Kind};
+use crate::engine::{packing, schedule};
+use crate::error::Result;
+use crate::plan::callees_first;
+
+/// A function that is called twice is inlined up to this many ops, so inlining stays linear.
+const MAX_INLINED_OPS: usize = 600;
+
+/// Whether to inline each function.
+pub(super) fn choose_inlined(module: &Module) -> Result<Vec<bool>> {
+    let count = module.functions().len();
+    let (mut calls, mut sizes, mut is_inlined) =
+        (vec![0; count], vec![0usize; count], vec![true; count]);
+    if count == 1 {
+        return Ok(is_inlined);
+    }
+    for name in module.walk().flat_map(|id| module[id].op().callees()) {
+        calls[module.function(name)?.index()] += 1;
+    }
+    for function in callees_first(module, module.functions(), |_| false)? {
+        let mut size = 0;
+        for id in module.walk_region(module[function].body()) {
+            size += 1;
+            for name in module[id].op().callees() {
+                let callee = module.function(name)?.index();
+                size += if is_inlined[callee] { sizes[callee] } else { 0 };
+            }
+        }
+        let function = function.index();
+        (sizes[function], is_inlined[function]) =
+            (size, size <= MAX_INLINED_OPS || calls[function] == 1);
+    }
+    Ok(is_inlined)
+}
+
+/// Which outer value stands for a value inside a region.
+type Binding = (Value, Value);
+
+impl Lowerer<'_> {
+    /// Lowers an op that passes values on or runs regions, or says that this is none.
+    pub(super) fn control(&mut self, operation: &Operation) -> Result<bool> {
+        let (operands, results) = (operation.operands(), operation.results());
+        match operation.op() {
+            op @ (Op::Call(_) | Op::Composite(_)) => self.call(&op.callees()[0], operation)?,
+            Op::SdyNamedComputation(_) => self.inline(operation.regions()[0], operation)?,
+            Op::If | Op::Case => self.branch(operation)?,
+            Op::While => self.repeat(operation)?,
+            Op::AfterAll | Op::CreateToken => self.values[results[0].index()].clear(),
+            Op::OptimizationBarrier | Op::SdyReshard(_) | Op::SdyShardingConstraint(_) => {
+                self.copy(operands, results)
+            }
+            Op::Tuple => {
+                let parts = operands.iter().flat_map(|operand| &self.values[operand.index()]);
+                self.values[results[0].index()] = parts.cloned().collect();
+            }
+            Op::GetTupleElement(op) => {
+                let stablehlo_ir::Type::Tuple(types) = self.module.ty(operands[0]) else {
+                    return Ok(false);
+                };
+                let mut before = Vec::new();
+                types[..op.index].iter().try_for_each(|ty| packing::tensors(ty, &mut before))?;
+                let count = self.tensor_types(results)?.len();
+                self.values[results[0].index()] =
+                    self.values[operands[0].index()][before.len()..][..count].into();
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn copy(&mut self, from: &[Value], to: &[Value]) {
+        for (from, to) in from.iter().zip(to) {
+            self.values[to.index()] = self.values[from.index()].clone();
+        }
+    }
+
+    fn inline(&mut self, region: RegionId, operation: &Operation) -> Result<()> {
+        self.copy(operation.operands(), self.module[region].params());
+        self.lower_ops(region)?;
+        self.copy(self.module[region].results(), operation.results());
+        Ok(())
+    }
+
+    fn call(&mut self, name: &str, operation: &Operation) -> Result<()> {
+        let (module, function) = (self.module, self.module.function(name)?);
+        let region = module[function].body();
+        if self.is_inlined[function.index()] {
+            return self.inline(region, operation);
+        }
+        if !self.callees.contains_key(&function) {
+            let body = self.body(region, module[region].params(), &[], module[region].results())?;
+            self.callees.insert(function, [body].into());
+        }
+        let selector = self.graph.scalar(ElementType::I32, 0).node;
+        let inputs = [vec![selector], self.flat(operation.operands())].concat();
+        self.act(Action::Branch(self.callees[&function].clone()), &inputs, operation.results())
+    }
+
+    pub(super) fn act(&mut self, action: Action, inputs: &[Id], results: &[Value]) -> Result<()> {
+        let kind = Kind::Action(action, self.tensor_types(results)?.len());
+        let id = self.graph.add(kind, inputs, ElementType::Bool, 0);
+        self.define(results, || Kind::Result, &[id])
+    }
+
+    /// What the regions use from outside: first all that has to be passed in, then the constants.
+    fn captures(&self, regions: &[RegionId], more: &[Value]) -> (Vec<Value>, Vec<Value>) {
+        let mut seen = FxHashSet::default();
+        let all = regions
+            .iter()
+            .flat_map(|&region| self.module.captures(region))
+            .chain(more.iter().copied());
+        all.filter(|&value| seen.insert(value))
+            .partition(|&value| self.constant_of(value).is_none())
+    }
+
+    fn constant_of(&self, value: Value) -> Option<crate::scalar::Bits> {
+        match &self.values[value.index()][..] {
+            [array] if array.count() > 0 => self.graph.uniform_array(array),
+            _ => None,
+        }
+    }
+
+    fn branch(&mut self, operation: &Operation) -> Result<()> {
+        let (passed, constants) = self.captures(operation.regions(), &[]);
+        let constants: Vec<_> = constants.into_iter().map(|value| (value, value)).collect();
+        let mut bodies = Vec::new();
+        for &region in operation.regions() {
+            bodies.push(self.body(region, &passed, &constants, self.module[region].results())?);
+        }
+        let inputs = self.flat(&[operation.operands(), &passed].concat());
+        self.act(Action::Branch(bodies.into()), &inputs, operation.results())
+    }
+
+    fn repeat(&mut self, operation: &Operation) -> Result<()> {
+        let (module, regions, operands) = (self.module, operation.regions(), operation.operands());
+        let body = &module[regions[1]];
+        // State that the body hands on unchanged is treated as captured.
+        let (fixed, changing): (Vec<_>, Vec<_>) =
+            (0..operands.len()).partition(|&n| body.params()[n] == body.results()[n]);
+        let pick = |values: &[Value], positions: &[usize]| {
+            positions.iter().map(|&n| values[n]).collect::<Vec<_>>()
+        };
+        let (passed, constants) = self.captures(regions, &pick(operands, &fixed));
+
+        let mut lower = |region: RegionId, results: &[Value]| {
+            let params = module[region].params();
+            let constants = constants.iter().map(|&value| (value, value));
+            let bindings: Vec<_> =
+                constants.chain(fixed.iter().map(|&n| (params[n], operands[n]))).collect();
+            self.body(
+                region,
+                &[pick(params, &changing), passed.clone()].concat(),
+                &bindings,
+                results,
+            )
+        };
+        let repeated = Loop::new(
+            lower(regions[0], module[regions[0]].results())?,
+            lower(regions[1], &pick(body.results(), &changing))?,
+        );
+        let inputs = self.flat(&[pick(operands, &changing), passed].concat());
+        self.copy(&pick(operands, &fixed), &pick(operation.results(), &fixed));
+        self.act(Action::Loop(Arc::new(repeated)), &inputs, &pick(operation.results(), &changing))
+    }
+
+    fn body(
+        &mut self,
+        region: RegionId,
+        parameters: &[Value],
+        bindings: &[Binding],
+        results: &[Value],
+    ) -> Result<Body> {
+        let graph = self.graph_of(region, parameters, bindings, results)?;
+        Ok(Body { routine: schedule::routine(&graph, self.module), graph })
+    }
+
+    /// Lowers a region to a graph of its own. A value bound to itself is a constant to make anew
+    /// there; any other must be bound to one of those or to a parameter.
+    pub(super) fn graph_of(
+        &mut self,
+        region: RegionId,
+        parameters: &[Value],
+        bindings: &[Binding],
+        results: &[Value],
+    ) -> Result<Graph> {
+        let constants = bindings.iter().filter(|(inner, outer)| inner == outer);
+        let constants: Vec<_> =
+            constants.map(|&(value, _)| (value, self.constant_of(value))).collect();
+        let shadowed = parameters.iter().chain(constants.iter().map(|(value, _)| value));
+        let shadowed: Vec<(Value, Arrays)> =
+            shadowed.map(|&v| (v, self.values[v.index()].clone())).collect();
+        let outer = mem::replace(&mut self.graph, Graph::new(self.options.flush_subnormals));
+
+        self.define(parameters, || Kind::Parameter, &[])?;
+        for (value, bits) in constants {
+            let array = &mut self.values[value.index()][0];
+            *array = self
+                .graph
+                .scalar(array.element, bits.expect("it is a constant"))
+                .spread(&array.shape);
+        }
+        bindings.iter().for_each(|&(inner, outer)| self.copy(&[outer], &[inner]));
+        self.lower_ops(region)?;
+        let results = self.flat(results);
+        self.graph.finish(results);
+
+        shadowed.into_iter().for_each(|(value, arrays)| self.values[value.index()] = arrays);
+        Ok(mem::replace(&mut self.graph, outer))
+    }
+}

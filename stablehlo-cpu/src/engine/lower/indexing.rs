@@ -1,0 +1,231 @@
+//! The ops that index with values. Elementwise nodes turn the indices into one offset for each
+//! window, so the arithmetic is fused with whatever computes them.
+
+use std::sync::Arc;
+
+use stablehlo_cpu_kernels::{Combiner, Layout, Windows};
+use stablehlo_ir::op::ComparisonDirection::Eq;
+use stablehlo_ir::op::{Gather, Scatter};
+use stablehlo_ir::{BinaryOp, ElementKind, ElementType, RegionId};
+
+use super::Lowerer;
+use crate::engine::array::Array;
+use crate::engine::graph::{Graph, Kind};
+use crate::scalar::Bits;
+use crate::strided::{other_axes, pick, row_major};
+use crate::tensor::Dims;
+
+/// Where the windows of an operand start.
+struct Starts {
+    /// The `i32` offsets, with each start moved so that its window is inside.
+    offsets: Array,
+    /// Whether it had to be.
+    is_inside: Array,
+}
+
+/// The dimension numbers that say what an array of indices means.
+struct IndexAxes<'a> {
+    vector_axis: usize,
+    /// The axis of the operand for each entry of an index vector.
+    map: &'a [usize],
+    batch_axes: &'a [usize],
+    operand_batch_axes: &'a [usize],
+}
+
+impl Lowerer<'_> {
+    pub(super) fn scatter(&mut self, op: &Scatter, region: RegionId, x: &[Array]) -> Option<Array> {
+        let [operand, indices, updates] = x else { return None };
+        let body = &self.module[region];
+        let combiner = match body.ops().is_empty() && body.results() == &body.params()[1..] {
+            true => None,
+            false => Some(Combiner::new(self.lone_op(region)?, operand.element)?),
+        };
+        let mut window = Dims::from_elem(1, operand.rank());
+        let spanned =
+            other_axes(operand.rank(), &[&op.inserted_window_dims, &op.input_batching_dims]);
+        spanned
+            .iter()
+            .zip(&op.update_window_dims)
+            .for_each(|(&axis, &of)| window[axis] = updates.shape[of]);
+        let can_straddle = op.scatter_dims_to_operand_dims.iter().any(|&axis| window[axis] > 1);
+        let is_promoted =
+            self.module.tensor_type(body.params()[0]).ok()?.element() != operand.element;
+        if is_promoted || can_straddle && !self.options.drop_partial_windows {
+            return None;
+        }
+        let axes = IndexAxes {
+            vector_axis: op.index_vector_dim,
+            map: &op.scatter_dims_to_operand_dims,
+            batch_axes: &op.scatter_indices_batching_dims,
+            operand_batch_axes: &op.input_batching_dims,
+        };
+        let graph = &mut self.graph;
+        let Starts { offsets, is_inside } =
+            graph.indexed_starts(operand, &window, indices, &axes)?;
+        let nowhere = graph.scalar(ElementType::I32, u32::MAX.into());
+        let offsets = graph.select(&is_inside, &offsets, &nowhere)?;
+        let order =
+            [&other_axes(updates.rank(), &[&op.update_window_dims])[..], &op.update_window_dims]
+                .concat();
+        Some(graph.put(operand, &offsets, &updates.permuted(&order), &window, combiner))
+    }
+}
+
+impl Graph {
+    pub(super) fn gather(
+        &mut self,
+        op: &Gather,
+        operand: &Array,
+        indices: &Array,
+    ) -> Option<Array> {
+        let axes = IndexAxes {
+            vector_axis: op.index_vector_dim,
+            map: &op.start_index_map,
+            batch_axes: &op.start_indices_batching_dims,
+            operand_batch_axes: &op.operand_batching_dims,
+        };
+        let window: Dims = op.slice_sizes.iter().map(|&size| size.max(1)).collect();
+        let offsets = self.indexed_starts(operand, &window, indices, &axes)?.offsets;
+        let spanned =
+            other_axes(operand.rank(), &[&op.collapsed_slice_dims, &op.operand_batching_dims]);
+        let shape = [&offsets.shape[..], &pick(&window, &spanned)].concat();
+        let order = [&other_axes(shape.len(), &[&op.offset_dims])[..], &op.offset_dims].concat();
+        Some(self.take(operand, &offsets, &window, &shape).unpermuted(&order))
+    }
+
+    pub(super) fn dynamic_slice(
+        &mut self,
+        operand: &Array,
+        starts: &[Array],
+        shape: &[usize],
+    ) -> Option<Array> {
+        let offset = self.starts(operand, shape, starts.iter().cloned().enumerate())?.offsets;
+        let Some(offset) = self.uniform_array(&offset) else {
+            return Some(self.take(operand, &offset, shape, shape));
+        };
+        let whole = Array::dense(self.flat(operand), operand.element, &operand.shape);
+        Some(self.detach_if_small(Array { offset: offset as isize, shape: shape.into(), ..whole }))
+    }
+
+    pub(super) fn dynamic_update_slice(
+        &mut self,
+        operand: &Array,
+        update: &Array,
+        starts: &[Array],
+    ) -> Option<Array> {
+        if update.shape == operand.shape {
+            return Some(update.clone());
+        }
+        let offset =
+            self.starts(operand, &update.shape, starts.iter().cloned().enumerate())?.offsets;
+        Some(self.put(operand, &offset, update, &update.shape, None))
+    }
+
+    /// The windows at `offsets`, one after another, seen with `shape`.
+    pub(super) fn take(
+        &mut self,
+        source: &Array,
+        offsets: &Array,
+        window: &[usize],
+        shape: &[usize],
+    ) -> Array {
+        let inputs = [self.flat(source), self.flat(offsets)];
+        self.array(Kind::Take(windows(source, window)), &inputs, source.element, shape)
+    }
+
+    pub(super) fn put(
+        &mut self,
+        target: &Array,
+        offsets: &Array,
+        updates: &Array,
+        window: &[usize],
+        combiner: Option<Combiner>,
+    ) -> Array {
+        let inputs = [target, offsets, updates].map(|array| self.flat(array));
+        self.array(
+            Kind::Put(windows(target, window), combiner),
+            &inputs,
+            target.element,
+            &target.shape,
+        )
+    }
+
+    fn indexed_starts(
+        &mut self,
+        operand: &Array,
+        window: &[usize],
+        indices: &Array,
+        axes: &IndexAxes,
+    ) -> Option<Starts> {
+        let entry = |n| {
+            if axes.vector_axis < indices.rank() {
+                indices.at(axes.vector_axis, n)
+            } else {
+                indices.clone()
+            }
+        };
+        let entries = axes.map.iter().enumerate().map(|(n, &axis)| (axis, entry(n)));
+        let Starts { mut offsets, is_inside } = self.starts(operand, window, entries)?;
+        let positions =
+            self.positions(ElementType::I32, &operand.shape).permuted(axes.operand_batch_axes);
+        let batches = positions.broadcast(axes.batch_axes, &indices.shape);
+        let batches = batches.permuted(&other_axes(indices.rank(), &[&[axes.vector_axis]]));
+        if !axes.batch_axes.is_empty() {
+            offsets = self.binary(BinaryOp::Add, &offsets, &batches)?;
+        }
+        Some(Starts { offsets: offsets.spread(&batches.shape), is_inside })
+    }
+
+    /// `None` if an offset in the operand may not fit in 32 bits.
+    fn starts(
+        &mut self,
+        operand: &Array,
+        window: &[usize],
+        starts: impl Iterator<Item = (usize, Array)>,
+    ) -> Option<Starts> {
+        i32::try_from(operand.count()).ok()?;
+        let strides = row_major(&operand.shape);
+        let (mut offsets, mut is_inside) =
+            (self.scalar(ElementType::I32, 0), self.scalar(ElementType::Bool, 1));
+        for (axis, start) in starts {
+            let start = if start.element.bit_width() < 32 {
+                self.convert(&start, ElementType::I32)?
+            } else {
+                start
+            };
+            let mut moved = self.binary_with(
+                BinaryOp::Minimum,
+                &start,
+                (operand.shape[axis] - window[axis]) as Bits,
+            )?;
+            if start.element.kind() == ElementKind::Signed {
+                moved = self.binary_with(BinaryOp::Maximum, &moved, 0)?;
+            }
+            let stays = self.compare(Eq, &moved, &start)?;
+            is_inside = self.combine(BinaryOp::And, &is_inside, &stays, 1)?;
+            let (position, stride) = (
+                self.convert(&moved, ElementType::I32)?,
+                self.scalar(ElementType::I32, strides[axis] as Bits),
+            );
+            if operand.shape[axis] > window[axis] {
+                let offset = self.combine(BinaryOp::Multiply, &position, &stride, 1)?;
+                offsets = self.combine(BinaryOp::Add, &offsets, &offset, 0)?;
+            }
+        }
+        Some(Starts { offsets, is_inside })
+    }
+
+    /// Leaves out an operand that is the op's identity. The result may have rank 0 for any shape.
+    fn combine(&mut self, op: BinaryOp, lhs: &Array, rhs: &Array, identity: Bits) -> Option<Array> {
+        match [lhs, rhs].map(|operand| self.uniform_array(operand) == Some(identity)) {
+            [true, _] => Some(rhs.clone()),
+            [_, true] => Some(lhs.clone()),
+            _ => self.binary(op, lhs, rhs),
+        }
+    }
+}
+
+fn windows(array: &Array, window: &[usize]) -> Arc<Windows> {
+    let layout = Layout::new(0, window.iter().copied().zip(row_major(&array.shape)));
+    Arc::new(Windows::new(layout, array.element.byte_width()))
+}

@@ -1,0 +1,160 @@
+//! `reduce`.
+
+use stablehlo_cpu_kernels::{Combiner, Fold};
+use stablehlo_ir::op::ComparisonDirection::{Eq, Ne};
+use stablehlo_ir::{BinaryOp, ElementType, Operation, RegionId};
+
+use super::arithmetic::is_half;
+use super::{Arrays, Lowerer, Readers};
+use crate::engine::array::Array;
+use crate::engine::graph::{Graph, Kind};
+use crate::strided::{other_axes, pick};
+use crate::tensor::Dims;
+
+/// Any reducer is written out for up to this many terms.
+pub(super) const MAX_UNROLLED_TERMS: usize = 32;
+/// Longer folds go in blocks of half as many terms, and then over the blocks' totals. That bounds
+/// the rounding error, and gives threads parts to share.
+const LONGEST_ROW: usize = 2048;
+const LONGEST_COLUMN: usize = 256;
+
+impl Lowerer<'_> {
+    pub(super) fn reduce(
+        &mut self,
+        operation: &Operation,
+        axes: &[usize],
+        x: &[Array],
+    ) -> Option<Arrays> {
+        let region = operation.regions()[0];
+        let (inputs, initial) = x.split_at(x.len() / 2);
+        let (inputs, initial) = (self.promote(region, inputs)?, self.promote(region, initial)?);
+        if let Some(total) = self.fold_with_lone_op(region, &inputs[0], &initial[0], axes) {
+            return Some([total].into());
+        }
+        let kept = other_axes(inputs[0].rank(), &[axes]);
+        // Of two zeros the reducer keeps the later, which a maximum would not.
+        if let ([axis], Readers::None) = (axes, self.readers[operation.results()[0].index()])
+            && let Some(op) = self.position_reducer(region)
+            && let Some(best) = self.graph.best_position(op, &inputs[0], &inputs[1], *axis)
+        {
+            let shape = pick(&inputs[0].shape, &kept);
+            return self.lift(region, &[&initial[..], &best].concat(), &shape);
+        }
+        let order = [&kept[..], &other_axes(inputs[0].rank(), &[&kept])].concat();
+        let inputs: Arrays = inputs.iter().map(|input| input.permuted(&order)).collect();
+        self.unroll(region, &inputs, initial, kept.len())
+    }
+
+    pub(super) fn fold_with_lone_op(
+        &mut self,
+        region: RegionId,
+        x: &Array,
+        initial: &Array,
+        axes: &[usize],
+    ) -> Option<Array> {
+        let op = self.lone_op(region)?;
+        let total = self.graph.fold(op, x, axes)?;
+        match total.count() < x.count() && self.graph.is_identity(op, initial) {
+            true => Some(total),
+            false => self.graph.binary(op, initial, &total),
+        }
+    }
+
+    /// Folds all axes from `rank` on, one term after another.
+    pub(super) fn unroll(
+        &mut self,
+        region: RegionId,
+        inputs: &[Array],
+        mut totals: Arrays,
+        rank: usize,
+    ) -> Option<Arrays> {
+        let (kept, folded): (Dims, Dims) =
+            ((0..rank).collect(), (rank..inputs[0].rank()).collect());
+        let count = Some(inputs[0].permuted(&folded).count())
+            .filter(|&count| count <= MAX_UNROLLED_TERMS)?;
+        for term in 0..count {
+            let at = |input: &Array| Array {
+                offset: input.permuted(&folded).layout().at(term),
+                ..input.permuted(&kept)
+            };
+            totals.extend(inputs.iter().map(at));
+            totals = self.lift(region, &totals, &inputs[0].shape[..rank])?;
+        }
+        Some(totals)
+    }
+}
+
+/// The loops for an op, and the type in which they work.
+pub(super) fn combiner(op: BinaryOp, element: ElementType) -> Option<(Combiner, ElementType)> {
+    use ElementType::*;
+    let (op, wide) = match (op, element) {
+        (BinaryOp::Add | BinaryOp::Maximum, Bool) => (BinaryOp::Or, Bool),
+        (BinaryOp::Multiply | BinaryOp::Minimum, Bool) => (BinaryOp::And, Bool),
+        (_, I8 | I16 | U8 | U16) => (op, I32),
+        _ => (op, if is_half(element) { F32 } else { element }),
+    };
+    Some((Combiner::new(op, wide)?, wide))
+}
+
+impl Graph {
+    pub(super) fn is_identity(&mut self, op: BinaryOp, x: &Array) -> bool {
+        let Some((combiner, wide)) = combiner(op, x.element) else { return false };
+        self.convert(x, wide).and_then(|x| self.uniform_array(&x)) == Some(combiner.identity.into())
+    }
+
+    /// The totals over `axes`, with no initial value.
+    pub(super) fn fold(&mut self, op: BinaryOp, x: &Array, axes: &[usize]) -> Option<Array> {
+        let (combiner, wide) = combiner(op, x.element)?;
+        let terms = self.convert(x, wide)?;
+        let (mut node, mut count) = (self.flat(&terms), x.count());
+        let (mut inner, mut length) = (1, 1);
+        let sizes = (0..x.rank()).rev().map(|axis| (x.shape[axis], axes.contains(&axis)));
+        for (size, is_folded) in sizes.filter(|&(size, _)| size > 1).chain([(1, false)]) {
+            if is_folded {
+                length *= size;
+                continue;
+            }
+            while length > 1 {
+                let longest = if inner == 1 { LONGEST_ROW } else { LONGEST_COLUMN };
+                let fold = Fold {
+                    combiner,
+                    length,
+                    inner,
+                    block: if length <= longest { length } else { longest / 2 },
+                };
+                (count, length) = (count / length * fold.blocks(), fold.blocks());
+                node = self.add(Kind::Fold(fold), &[node], wide, count);
+            }
+            inner *= size;
+        }
+        self.convert(
+            &Array::dense(node, wide, &pick(&x.shape, &other_axes(x.rank(), &[axes]))),
+            x.element,
+        )
+    }
+
+    /// The best values along an axis, and the first position of each.
+    fn best_position(
+        &mut self,
+        op: BinaryOp,
+        values: &Array,
+        positions: &Array,
+        axis: usize,
+    ) -> Option<[Array; 2]> {
+        let counts_up =
+            matches!(self[positions.node].kind, Kind::Counting) && positions.strides[axis] > 0;
+        let (first, _) = combiner(BinaryOp::Minimum, positions.element).filter(|_| counts_up)?;
+        i32::try_from(self[positions.node].count).ok()?;
+        let best = self.fold(op, values, &[axis])?;
+        let is_best = self.compare(
+            Eq,
+            values,
+            &best.broadcast(&other_axes(values.rank(), &[&[axis]]), &values.shape),
+        )?;
+        let is_nan = self.compare(Ne, values, values)?;
+        let is_candidate = self.binary(BinaryOp::Or, &is_best, &is_nan)?;
+        let never = self.scalar(positions.element, first.identity.into());
+        let candidates = self.select(&is_candidate, positions, &never)?;
+        Some([best, self.fold(BinaryOp::Minimum, &candidates, &[axis])?])
+    }
+}

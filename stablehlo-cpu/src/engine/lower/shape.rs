@@ -1,0 +1,113 @@
+//! The ops that move elements. Most only change strides.
+
+use stablehlo_cpu_kernels::Transfer;
+use stablehlo_ir::{ElementType, Op, TensorType};
+
+use crate::engine::array::Array;
+use crate::engine::graph::{Graph, Kind};
+use crate::ops::shape::Padding;
+use crate::tensor::{Dims, byte_size};
+
+impl Graph {
+    pub(super) fn rearrange(&mut self, op: &Op, x: &[Array], result: &TensorType) -> Option<Array> {
+        let shape = result.dims();
+        Some(match op {
+            Op::Broadcast(op) => {
+                x[0].broadcast(&(op.broadcast_sizes.len()..shape.len()).collect::<Dims>(), shape)
+            }
+            Op::BroadcastInDim(op) => x[0].broadcast(&op.broadcast_dimensions, shape),
+            Op::Concatenate(_) if x.len() == 1 => x[0].clone(),
+            Op::Concatenate(op) => {
+                let (mut target, mut start) = (Array::dense(0, result.element(), shape), 0);
+                let parts = x.iter().map(|part| {
+                    target.narrow(op.dimension, start, part.shape[op.dimension], 1);
+                    start = part.shape[op.dimension];
+                    (part.clone(), target.clone())
+                });
+                self.assemble(&parts.collect::<Vec<_>>(), shape)
+            }
+            Op::Iota(op) => self.iota(result.element(), shape, op.iota_dimension)?,
+            Op::Pad(op) => self.pad(&x[0], &x[1], &Padding::of(op))?,
+            Op::Reshape => self.reshape(&x[0], shape),
+            Op::Reverse(op) => {
+                let mut reversed = x[0].clone();
+                op.dimensions.iter().for_each(|&axis| reversed.reverse(axis));
+                reversed
+            }
+            Op::Slice(op) => {
+                let mut part = x[0].clone();
+                for (axis, &size) in shape.iter().enumerate() {
+                    part.narrow(axis, op.start_indices[axis], size, op.strides[axis] as isize);
+                }
+                self.detach_if_small(part)
+            }
+            Op::Transpose(op) => x[0].permuted(&op.permutation),
+            _ => return None,
+        })
+    }
+
+    /// Gives a small part of an array a node here, so that it can be read before the whole changes.
+    pub(super) fn detach_if_small(&mut self, part: Array) -> Array {
+        match part.count() <= self[part.node].count / 8 {
+            true => Array::dense(self.flat(&part), part.element, &part.shape),
+            false => part,
+        }
+    }
+
+    pub(super) fn reshape(&mut self, x: &Array, shape: &[usize]) -> Array {
+        x.reshaped(shape).unwrap_or_else(|| Array::dense(self.flat(x), x.element, shape))
+    }
+
+    /// The position of each element in row-major order.
+    pub(super) fn positions(&mut self, element: ElementType, shape: &[usize]) -> Array {
+        self.array(Kind::Counting, &[], element, shape)
+    }
+
+    pub(super) fn iota(
+        &mut self,
+        element: ElementType,
+        shape: &[usize],
+        axis: usize,
+    ) -> Option<Array> {
+        use ElementType::*;
+        let counted = match element {
+            I32 | I64 | U32 | U64 => element,
+            _ if i32::try_from(shape[axis]).is_ok() => I32,
+            _ => I64,
+        };
+        let line = self.positions(counted, &shape[axis..=axis]);
+        Some(self.convert(&line, element)?.broadcast(&[axis], shape))
+    }
+
+    /// `None` if the result is empty or too large.
+    pub(super) fn pad(&mut self, x: &Array, value: &Array, paddings: &[Padding]) -> Option<Array> {
+        let shape: Dims =
+            paddings.iter().zip(&x.shape).map(|(padding, &size)| padding.apply(size)).collect();
+        byte_size(x.element, &shape).ok().filter(|&bytes| bytes > 0)?;
+        let whole = Array::dense(0, x.element, &shape);
+        let (mut kept, mut target) = (x.clone(), whole.clone());
+        for (axis, padding) in paddings.iter().enumerate() {
+            let (inside, start) = padding.survivors(x.shape[axis]);
+            if inside.is_empty() {
+                return Some(value.spread(&shape));
+            }
+            kept.narrow(axis, inside.start, inside.len(), 1);
+            target.narrow(axis, start, inside.len(), (padding.interior as isize).wrapping_add(1));
+        }
+        if kept.shape == shape {
+            return Some(kept);
+        }
+        Some(self.assemble(&[(value.spread(&shape), whole), (kept, target)], &shape))
+    }
+
+    /// A new array, into a part of which each source is copied.
+    fn assemble(&mut self, parts: &[(Array, Array)], shape: &[usize]) -> Array {
+        let transfers = parts.iter().map(|(source, target)| {
+            let axes =
+                source.axes().zip(&target.strides).map(|((size, from), &to)| (size, [from, to]));
+            Transfer::new([source.offset, target.offset], axes)
+        });
+        let inputs: Vec<_> = parts.iter().map(|(source, _)| source.node).collect();
+        self.array(Kind::Assemble(transfers.collect()), &inputs, parts[0].0.element, shape)
+    }
+}

@@ -1,0 +1,94 @@
+//! The optimising engine, which gives the evaluator's answers quickly.
+//!
+//! `lower` turns a module into a `graph` of a few kinds of node, in which shape ops are only
+//! strides. `schedule` groups elementwise nodes into `fusion`s and orders the rest, giving a
+//! `routine`. Whatever has no node is left to the evaluator, an op at a time. No machine code is
+//! generated, except by `native` for small loops that turn out to be hot.
+
+mod array;
+mod control;
+mod fusion;
+mod graph;
+mod lower;
+mod mapper;
+#[cfg(feature = "cranelift")]
+mod native;
+mod packing;
+mod routine;
+mod schedule;
+mod tasks;
+
+use std::fmt;
+use std::sync::Arc;
+
+use stablehlo_cpu_kernels::{FloatMode, Threads};
+use stablehlo_ir::{Module, Type};
+
+use self::routine::{Context, Routine};
+use crate::environment::Environment;
+use crate::error::Result;
+use crate::options::Options;
+use crate::value::{Value, check_types};
+
+/// About what it costs to hand a run to another thread and be woken when it ends.
+const BRIEF_NANOSECONDS: usize = 100_000;
+
+/// Runs a program with fused vector loops, on several threads.
+///
+/// It takes what an [`Evaluator`](crate::Evaluator) takes. Integer results are the same. Floats
+/// differ by the order of sums, and by up to 3 units in the last place in functions such as `exp`.
+/// No result depends on the number of threads. Several threads may run it at once, and clones
+/// share everything.
+#[derive(Clone)]
+pub struct Engine(Arc<Prepared>);
+
+struct Prepared {
+    routine: Routine,
+    parameter_types: Vec<Type>,
+    result_types: Vec<Type>,
+    flush: bool,
+    threads: Threads,
+}
+
+impl Engine {
+    /// Checks a module and prepares it, in time proportional to its size. Whatever cannot be run
+    /// is refused here, with the name and source location of the op.
+    pub fn new(module: &Module, options: &Options) -> Result<Self> {
+        let body = module[options.checked_entry(module)?].body();
+        let graph = lower::entry(module, body, options)?;
+        Ok(Self(Arc::new(Prepared {
+            routine: schedule::routine(&graph, module),
+            parameter_types: module.types(module[body].params()),
+            result_types: module.types(module[body].results()),
+            flush: options.flush_subnormals,
+            threads: options.threads.map_or_else(Threads::all, Threads::new),
+        })))
+    }
+
+    /// Runs the program on the calling thread, with help from a pool that the process shares.
+    ///
+    /// An argument whose memory nothing else shares may be updated in place and become a result.
+    pub fn run(&self, arguments: Vec<Value>, environment: &dyn Environment) -> Result<Vec<Value>> {
+        let Prepared { routine, parameter_types, result_types, flush, threads } = &*self.0;
+        check_types("argument", &arguments, parameter_types)?;
+        let mut values = Vec::with_capacity(arguments.len().max(4));
+        arguments.into_iter().for_each(|argument| packing::unpack(argument, &mut values));
+        let _mode = FloatMode::set(*flush);
+        routine.run(&mut values, &mut Vec::new(), &Context { environment, threads: *threads })?;
+        Ok(packing::pack(result_types, &mut values.into_iter()))
+    }
+
+    /// Whether every run ends within about 100 µs and leaves the [`Environment`] alone, so that
+    /// it is not worth a queue.
+    pub fn is_brief(&self) -> bool {
+        self.0.routine.nanoseconds <= BRIEF_NANOSECONDS
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine")
+            .field("parameters", &self.0.parameter_types)
+            .finish_non_exhaustive()
+    }
+}

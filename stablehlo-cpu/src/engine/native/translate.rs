@@ -1,0 +1,340 @@
+//! Writes a loop as one Cranelift function, with an instruction for each element of each node.
+//!
+//! `None` means that the loop is too large for that to pay, or has a node that only a step can run.
+
+use std::rc::Rc;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{
+    AbiParam, Block, BlockArg, Function, InstBuilder, MemFlagsData, Value, types,
+};
+use cranelift_codegen::isa::TargetFrontendConfig;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use stablehlo_cpu_kernels::{self as kernels, Combiner, SEQUENTIAL_ROW, Windows, has_fma};
+
+use super::data::{Data, Emitter, register_type};
+use crate::engine::control::{Body, Loop};
+use crate::engine::graph::{Action, Graph, Kind, Node};
+
+/// Going to a step takes as long as this many instructions.
+const INSTRUCTIONS_PER_STEP: usize = 300;
+const MAX_INSTRUCTIONS: usize = 4000;
+/// A part of the state with more elements than this stays in memory.
+const MAX_SCALARS: usize = 64;
+
+/// The function, which takes an array of pointers to the loop's values, and the bytes of each.
+pub(super) fn function(
+    repeated: &Loop,
+    steps: usize,
+    target: TargetFrontendConfig,
+) -> Option<(Function, Vec<usize>)> {
+    (target.pointer_type() == types::I64).then_some(())?;
+    let (mut function, mut context) = (Function::new(), FunctionBuilderContext::new());
+    function.signature.call_conv = target.default_call_conv;
+    function.signature.params.push(AbiParam::new(types::I64));
+    let mut emitter = Emitter {
+        builder: FunctionBuilder::new(&mut function, &mut context),
+        budget: MAX_INSTRUCTIONS.min(steps * INSTRUCTIONS_PER_STEP),
+        versions: vec![0; repeated.state_count()],
+    };
+    let entry = emitter.builder.create_block();
+    emitter.builder.append_block_params_for_function_params(entry);
+    emitter.builder.switch_to_block(entry);
+    let table = emitter.builder.block_params(entry)[0];
+
+    let nodes =
+        repeated.body.graph.nodes.iter().take_while(|node| matches!(node.kind, Kind::Parameter));
+    let (mut pointers, mut inputs) = (Vec::new(), Vec::new());
+    for (array, node) in nodes.clone().enumerate() {
+        let pointer = emitter.builder.ins().load(
+            types::I64,
+            MemFlagsData::trusted(),
+            table,
+            i32::try_from(8 * array).ok()?,
+        );
+        pointers.push(pointer);
+        inputs.push(match array < repeated.state_count() {
+            true if node.count > MAX_SCALARS => {
+                Data::State { pointer, array, version: 0, is_writable: true }
+            }
+            false if node.count > 1 => Data::Fixed(pointer),
+            _ => Data::Scalars(emitter.elements(node, &Data::Fixed(pointer))?),
+        });
+    }
+    for ((data, node), pointer) in
+        emitter.repeat(repeated, &inputs)?.iter().zip(nodes.clone()).zip(pointers)
+    {
+        if let Data::Scalars(values) = data {
+            values
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, &value)| emitter.store(node, pointer, index, value))?;
+        }
+    }
+    emitter.builder.ins().return_(&[]);
+    emitter.builder.seal_all_blocks();
+    emitter.builder.finalize(target);
+    Some((function, nodes.map(Node::bytes).collect()))
+}
+
+impl Emitter<'_> {
+    fn graph<'a>(&mut self, graph: &'a Graph, arguments: &[Data<'a>]) -> Option<Vec<Data<'a>>> {
+        let mut known: Vec<Option<Data>> = vec![None; graph.nodes.len()];
+        for (id, _) in graph.live().into_iter().enumerate().filter(|(_, is_live)| *is_live) {
+            let node = &graph[id];
+            if matches!(node.kind, Kind::Result) {
+                continue;
+            }
+            let inputs =
+                node.inputs.iter().map(|&input| Some((&graph[input], known[input].clone()?)));
+            let inputs: Vec<_> = inputs.collect::<Option<_>>()?;
+            let data = || inputs.iter().map(|(_, data)| data.clone()).collect::<Vec<_>>();
+            let (first, results) = match &node.kind {
+                Kind::Parameter => (id, vec![arguments[id].clone()]),
+                Kind::Action(Action::Loop(repeated), _) => {
+                    (id + 1, self.repeat(repeated, &data())?)
+                }
+                Kind::Action(Action::Branch(bodies), _) => (id + 1, self.branch(bodies, &inputs)?),
+                _ => (id, vec![self.node(node, &inputs)?]),
+            };
+            known[first..].iter_mut().zip(results).for_each(|(slot, data)| *slot = Some(data));
+        }
+        graph.results.iter().map(|&id| known[id].clone()).collect()
+    }
+
+    /// Gives `block` a parameter for each element of a node.
+    fn parameters<'a>(&mut self, block: Block, node: &Node) -> Option<Data<'a>> {
+        self.spend(node.count)?;
+        let ty = register_type(node.element)?;
+        Some(Data::Scalars(
+            (0..node.count).map(|_| self.builder.append_block_param(block, ty)).collect(),
+        ))
+    }
+
+    fn jump<'d>(
+        &mut self,
+        block: Block,
+        arguments: impl Iterator<Item = (&'d Node, &'d Data<'d>)>,
+    ) -> Option<()> {
+        let mut values = Vec::new();
+        for (node, data) in arguments {
+            values.extend(self.elements(node, data)?.iter().map(|&value| BlockArg::Value(value)));
+        }
+        self.builder.ins().jump(block, &values);
+        Some(())
+    }
+
+    fn repeat<'a>(&mut self, repeated: &'a Loop, inputs: &[Data<'a>]) -> Option<Vec<Data<'a>>> {
+        let (initial, captures) = inputs.split_at(repeated.state_count());
+        let (nodes, [head, body, end]) =
+            (&repeated.body.graph.nodes, [(); 3].map(|()| self.builder.create_block()));
+        // An array gets a new version at once, so that what captured the old one cannot read it.
+        let state = initial
+            .iter()
+            .zip(nodes)
+            .map(|(data, node)| self.next_version(data).or_else(|| self.parameters(head, node)));
+        let state: Vec<_> = state.collect::<Option<_>>()?;
+        let carried = || (0..state.len()).filter(|&n| matches!(state[n], Data::Scalars(_)));
+        self.jump(head, carried().map(|n| (&nodes[n], &initial[n])))?;
+
+        self.builder.switch_to_block(head);
+        let read_only: Vec<_> = state.iter().chain(captures).map(Data::read_only).collect();
+        let condition = &repeated.condition.graph;
+        let answer = self.graph(condition, &read_only)?.remove(0);
+        let answer = self.element(&condition[condition.results[0]], &answer, 0)?;
+        let proceed = self.truth(answer);
+        self.builder.ins().brif(proceed, body, &[], end, &[]);
+
+        self.builder.switch_to_block(body);
+        let mut next =
+            self.graph(&repeated.body.graph, &[&state, &read_only[state.len()..]].concat())?;
+        self.jump(head, carried().map(|n| (&nodes[n], &next[n])))?;
+        self.builder.switch_to_block(end);
+        for (after, before) in next.iter_mut().zip(&state) {
+            *after = match (before, &*after) {
+                (Data::State { array, .. }, Data::State { array: same, .. }) if array == same => {
+                    self.next_version(after)?
+                }
+                (Data::State { .. }, _) => return None,
+                _ => before.clone(),
+            };
+        }
+        Some(next)
+    }
+
+    fn branch<'a>(
+        &mut self,
+        bodies: &'a [Body],
+        inputs: &[(&Node, Data<'a>)],
+    ) -> Option<Vec<Data<'a>>> {
+        let (selector, end) =
+            (self.element(inputs[0].0, &inputs[0].1, 0)?, self.builder.create_block());
+        let arguments: Vec<_> = inputs[1..].iter().map(|(_, data)| data.read_only()).collect();
+        let results =
+            bodies[0].graph.results.iter().map(|&id| self.parameters(end, &bodies[0].graph[id]));
+        let results = results.collect::<Option<_>>()?;
+        for (position, Body { graph, .. }) in bodies.iter().enumerate() {
+            let next = (position + 1 < bodies.len()).then(|| {
+                let is_chosen = if inputs[0].0.width() == 1 {
+                    self.truth(selector)
+                } else {
+                    let position = self.constant(types::I32, position as u64);
+                    self.builder.ins().icmp(IntCC::Equal, selector, position)
+                };
+                self.enter_if(is_chosen)
+            });
+            let values = self.graph(graph, &arguments)?;
+            self.jump(end, graph.results.iter().map(|&id| &graph[id]).zip(&values))?;
+            self.builder.switch_to_block(next.unwrap_or(end));
+        }
+        Some(results)
+    }
+
+    /// Goes on in a block that runs if `condition` holds, and gives the block that runs otherwise.
+    fn enter_if(&mut self, condition: Value) -> Block {
+        let [then, otherwise] = [(); 2].map(|()| self.builder.create_block());
+        self.builder.ins().brif(condition, then, &[], otherwise, &[]);
+        self.builder.switch_to_block(then);
+        otherwise
+    }
+
+    fn node<'a>(&mut self, node: &'a Node, x: &[(&Node, Data<'a>)]) -> Option<Data<'a>> {
+        match &node.kind {
+            Kind::Constant(storage) => return Some(Data::Constant(storage.bytes())),
+            Kind::Counting => return Some(Data::Counting),
+            Kind::Put(windows, combiner) => return self.put(windows, combiner.as_ref(), x),
+            _ => self.spend(node.count)?,
+        }
+        let read = |this: &mut Self, input: usize, index: usize| {
+            this.element(x[input].0, &x[input].1, index)
+        };
+        let mut values = vec![None; node.count];
+        match &node.kind {
+            Kind::View(layout) => {
+                values
+                    .iter_mut()
+                    .zip(layout.offsets())
+                    .for_each(|(value, at)| *value = read(self, 0, at as usize));
+            }
+            Kind::Map(mapper) => {
+                for (index, value) in values.iter_mut().enumerate() {
+                    let operands: Vec<_> = (0..x.len())
+                        .map(|input| read(self, input, index))
+                        .collect::<Option<_>>()?;
+                    *value = self.map(mapper, &operands, [x[x.len() - 1].0.element, node.element]);
+                }
+            }
+            Kind::Fold(fold)
+                if fold.blocks() == 1 && (fold.inner > 1 || fold.length < SEQUENTIAL_ROW) =>
+            {
+                self.spend(x[0].0.count)?;
+                for (index, value) in values.iter_mut().enumerate() {
+                    let first = index / fold.inner * fold.inner * fold.length + index % fold.inner;
+                    let identity =
+                        self.constant(register_type(node.element)?, fold.combiner.identity);
+                    *value = (0..fold.length).try_fold(identity, |total, term| {
+                        let term = read(self, 0, first + term * fold.inner)?;
+                        self.combine(&fold.combiner, node, total, term)
+                    });
+                }
+            }
+            Kind::Contract(contraction) => {
+                self.spend(node.count.saturating_mul(contraction.sequential_depth()?))?;
+                for (index, mut terms) in contraction.sums() {
+                    let zero = self.constant(register_type(node.element)?, 0);
+                    values[index] = terms.try_fold(zero, |sum, [left, right]| {
+                        let (left, right) = (read(self, 0, left)?, read(self, 1, right)?);
+                        if has_fma() {
+                            return Some(self.builder.ins().fma(left, right, sum));
+                        }
+                        let product = self.builder.ins().fmul(left, right);
+                        Some(self.builder.ins().fadd(product, sum))
+                    });
+                }
+            }
+            Kind::Assemble(transfers) => {
+                for (input, [from, to]) in
+                    transfers.iter().map(kernels::Transfer::layouts).enumerate()
+                {
+                    from.offsets().zip(to.offsets()).for_each(|(from, to)| {
+                        values[to as usize] = read(self, input, from as usize)
+                    });
+                }
+            }
+            Kind::Take(windows) => {
+                let source = self.address(x[0].0, &x[0].1)?;
+                for (window, values) in values.chunks_mut(windows.layout().count()).enumerate() {
+                    let offset = read(self, 1, window)?;
+                    let (start, _) = self.window_start(windows, x[0].0, source, offset);
+                    values
+                        .iter_mut()
+                        .zip(windows.layout().offsets())
+                        .for_each(|(value, at)| *value = self.load(node, start, at as usize));
+                }
+            }
+            _ => return None,
+        }
+        values.into_iter().collect::<Option<Rc<_>>>().map(Data::Scalars)
+    }
+
+    fn combine(
+        &mut self,
+        combiner: &Combiner,
+        node: &Node,
+        total: Value,
+        term: Value,
+    ) -> Option<Value> {
+        self.inline(kernels::Function::Binary(combiner.op), &[total, term], [node.element; 2])
+    }
+
+    /// The address of a window, kept inside the array whatever the offset, and whether it was.
+    fn window_start(
+        &mut self,
+        windows: &Windows,
+        array: &Node,
+        base: Value,
+        offset: Value,
+    ) -> (Value, Value) {
+        let last = self
+            .constant(types::I32, (array.count - 1) as u64 - windows.layout().bounds().1 as u64);
+        let width = self.constant(types::I64, array.width() as u64);
+        let builder = &mut self.builder;
+        let (inside, is_inside) = (
+            builder.ins().umin(offset, last),
+            builder.ins().icmp(IntCC::UnsignedLessThanOrEqual, offset, last),
+        );
+        let elements = builder.ins().uextend(types::I64, inside);
+        let bytes = builder.ins().imul(elements, width);
+        (builder.ins().iadd(base, bytes), is_inside)
+    }
+
+    fn put<'a>(
+        &mut self,
+        windows: &Windows,
+        combiner: Option<&Combiner>,
+        x: &[(&Node, Data<'a>)],
+    ) -> Option<Data<'a>> {
+        let (node, target) = &x[0];
+        self.spend(x[2].0.count)?;
+        let (offsets, updates) = (self.elements(x[1].0, &x[1].1)?, self.elements(x[2].0, &x[2].1)?);
+        let in_place = self.next_version(target);
+        let base = match &in_place {
+            Some(data) => self.address(node, data)?,
+            None => self.spill(node, target)?,
+        };
+        for (&offset, updates) in offsets.iter().zip(updates.chunks(windows.layout().count())) {
+            let (start, is_inside) = self.window_start(windows, node, base, offset);
+            let next = self.enter_if(is_inside);
+            for (at, mut value) in windows.layout().offsets().zip(updates.iter().copied()) {
+                if let Some(combiner) = combiner {
+                    let old = self.load(node, start, at as usize)?;
+                    value = self.combine(combiner, node, old, value)?;
+                }
+                self.store(node, start, at as usize, value)?;
+            }
+            self.builder.ins().jump(next, &[]);
+            self.builder.switch_to_block(next);
+        }
+        in_place.or_else(|| self.elements(node, &Data::Fixed(base)).map(Data::Scalars))
+    }
+}

@@ -1,0 +1,240 @@
+//! Decides which nodes are stored, and in which step.
+//!
+//! Elementwise nodes and views are put off until something needs one in memory. That one is then
+//! computed together with all that it waits for, in one fusion, which also stores whatever else of
+//! those is needed later and is not cheap to compute again. Other nodes run in program order.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use stablehlo_cpu_kernels::Transfer;
+use stablehlo_ir::Module;
+
+use super::graph::{Action, Graph, Id, Kind};
+use super::routine::{Planned, Routine, Task};
+use super::{fusion, tasks};
+use crate::plan::Source;
+
+/// A node is stored instead of put off once it would keep more temporary arrays than this alive.
+const MAX_HELD: usize = 6;
+/// The most picoseconds per element that are spent again to save storing a node.
+const MAX_RECOMPUTATION: usize = 360;
+const STEP_NANOSECONDS: usize = 100;
+
+#[derive(Clone, Default)]
+struct State {
+    is_stored: bool,
+    /// Something that cannot be fused with it reads it.
+    must_be_stored: bool,
+    /// Some node would like to update it in place.
+    is_overwritten: bool,
+    /// How many of its readers may still be computed.
+    readers: usize,
+    /// While it is put off, the temporary arrays that it depends on.
+    held: SmallVec<[Id; 2]>,
+}
+
+struct Scheduler<'a> {
+    graph: &'a Graph,
+    module: &'a Module,
+    states: Vec<State>,
+    plan: Vec<Planned>,
+    nanoseconds: usize,
+}
+
+pub(super) fn routine(graph: &Graph, module: &Module) -> Routine {
+    let live = graph.live();
+    let live = || (0..graph.nodes.len()).filter(|&id| live[id]);
+    let states = vec![State::default(); graph.nodes.len()];
+    let mut scheduler = Scheduler { graph, module, states, plan: Vec::new(), nanoseconds: 0 };
+    live().for_each(|id| scheduler.note_inputs(id));
+    graph.results.iter().for_each(|&id| scheduler.states[id].must_be_stored = true);
+    live().for_each(|id| scheduler.visit(id));
+    scheduler.store_all(&graph.results);
+    let parameters = graph.nodes.iter().take_while(|node| matches!(node.kind, Kind::Parameter));
+    Routine::new(graph, parameters.count(), scheduler.plan, scheduler.nanoseconds)
+}
+
+impl Scheduler<'_> {
+    /// Whether a view needs no memory, since a fusion can make up its elements.
+    fn is_generated(&self, view: Id) -> bool {
+        let source = &self.graph[self.graph[view].inputs[0]];
+        matches!(source.kind, Kind::Counting) || self.graph.uniform(view).is_some()
+    }
+
+    fn note_inputs(&mut self, id: Id) {
+        let node = &self.graph[id];
+        let fuses = match &node.kind {
+            Kind::Map(_) | Kind::Result => true,
+            Kind::Fold(fold) => fold.inner == 1,
+            Kind::View(_) => self.is_generated(id),
+            _ => false,
+        };
+        for (position, &input) in node.inputs.iter().enumerate() {
+            let state = &mut self.states[input];
+            state.readers += 1;
+            state.must_be_stored |= !fuses;
+            state.is_overwritten |= match node.kind {
+                Kind::Put(..) => position == 0,
+                Kind::Action(Action::Loop(_) | Action::Branch(_), _) => true,
+                _ => false,
+            };
+        }
+    }
+
+    fn visit(&mut self, id: Id) {
+        let node = &self.graph[id];
+        match &node.kind {
+            Kind::Parameter | Kind::Result => self.states[id].is_stored = true,
+            Kind::Constant(_) | Kind::Counting => {}
+            Kind::View(_) if self.is_generated(id) => {}
+            Kind::View(layout) => {
+                let source = node.inputs[0];
+                self.store(source);
+                // Reading a small part later would keep the whole from being updated in place.
+                let is_in_the_way = self.states[source].is_overwritten
+                    && node.count <= self.graph[source].count / 8;
+                if is_in_the_way || node.count >= 4096 && Transfer::packing(layout).transposes() {
+                    self.store(id);
+                } else if node.count <= self.graph[source].count {
+                    self.put_off(id);
+                }
+            }
+            Kind::Map(_) => self.put_off(id),
+            Kind::Fold(fold) if fold.inner == 1 => self.fuse(id),
+            _ => {
+                self.store_all(&node.inputs);
+                self.run_alone(id);
+            }
+        }
+    }
+
+    fn put_off(&mut self, id: Id) {
+        let mut held = SmallVec::<[Id; 2]>::new();
+        for input in &self.graph[id].inputs {
+            match (&self.states[*input], &self.graph[*input]) {
+                (_, node) if matches!(node.kind, Kind::Parameter) || node.bytes() < 4096 => {}
+                (State { is_stored: true, .. }, _) => held.push(*input),
+                (state, _) => held.extend_from_slice(&state.held),
+            }
+        }
+        held.sort_unstable();
+        held.dedup();
+        match held.len() > MAX_HELD {
+            true => self.store(id),
+            false => self.states[id].held = held,
+        }
+    }
+
+    /// Latest first, since computing that may store the others on the way.
+    fn store_all(&mut self, ids: &[Id]) {
+        let mut ids = SmallVec::<[Id; 4]>::from_slice(ids);
+        ids.sort_unstable();
+        ids.into_iter().rev().for_each(|id| self.store(id));
+    }
+
+    fn store(&mut self, id: Id) {
+        match self.graph[id].kind {
+            _ if self.states[id].is_stored => {}
+            Kind::Constant(_) => self.run_alone(id),
+            Kind::View(_) if !self.is_generated(id) => self.run_alone(id),
+            _ => self.fuse(id),
+        }
+    }
+
+    fn run_alone(&mut self, id: Id) {
+        let node = &self.graph[id];
+        let outputs = match node.kind {
+            Kind::Action(_, results) => (id + 1..=id + results).collect(),
+            _ => SmallVec::from_slice(&[id]),
+        };
+        node.inputs.iter().for_each(|&input| self.states[input].readers -= 1);
+        self.push(id, tasks::task(self.graph, id), node.inputs.clone(), outputs);
+    }
+
+    fn push(
+        &mut self,
+        id: Id,
+        (task, nanoseconds): (Task, usize),
+        inputs: SmallVec<[Id; 3]>,
+        outputs: SmallVec<[Id; 3]>,
+    ) {
+        outputs.iter().for_each(|&output| self.states[output].is_stored = true);
+        self.nanoseconds =
+            self.nanoseconds.saturating_add(nanoseconds).saturating_add(STEP_NANOSECONDS);
+        let source = self.graph[id].origin.map(|op| Source::of(&self.module[op]));
+        self.plan.push(Planned { task, inputs, outputs, source });
+    }
+
+    fn fuse(&mut self, root: Id) {
+        let graph = self.graph;
+        let (mut members, mut reads) = (vec![root], FxHashMap::<Id, usize>::default());
+        let mut next = 0;
+        while let Some(&member) = members.get(next) {
+            next += 1;
+            for &input in
+                graph[member].inputs.iter().filter(|_| !matches!(graph[member].kind, Kind::View(_)))
+            {
+                let count = reads.entry(input).or_default();
+                *count += 1;
+                match graph[input].kind {
+                    _ if *count > 1 || self.states[input].is_stored => {}
+                    Kind::Map(_) => members.push(input),
+                    Kind::Constant(_) if graph[input].count > 1 => self.store(input),
+                    _ => {}
+                }
+            }
+        }
+        members.sort_unstable();
+
+        let outputs = self.choose_outputs(&members, &reads);
+        for &member in members.iter().rev() {
+            if outputs.binary_search(&member).is_ok() || self.states[member].readers == 0 {
+                graph[member].inputs.iter().for_each(|&input| self.states[input].readers -= 1);
+            }
+        }
+        let is_stored = |id: Id| self.states[id].is_stored;
+        let (fusion, inputs) = fusion::compile(graph, &members, &outputs, &reads, &is_stored);
+        self.push(root, fusion.into_task(), inputs, outputs);
+    }
+
+    /// The members to store, in order. `reads` counts the uses of each node among them.
+    fn choose_outputs(&self, members: &[Id], reads: &FxHashMap<Id, usize>) -> SmallVec<[Id; 3]> {
+        let is_read_later = |id: Id| self.states[id].readers > reads.get(&id).copied().unwrap_or(0);
+        // What each member costs to get again from arrays that stay in memory anyway.
+        let mut costs = Vec::<usize>::with_capacity(members.len());
+        let mut outputs = SmallVec::new();
+        for &member in members {
+            let input_cost = |&input: &Id| match members.binary_search(&input) {
+                Ok(position) => costs[position],
+                Err(_) if is_read_later(input) || self.is_free_to_keep(input) => 0,
+                Err(_) => usize::MAX,
+            };
+            let cost = match &self.graph[member].kind {
+                Kind::Map(mapper) => self.graph[member]
+                    .inputs
+                    .iter()
+                    .map(input_cost)
+                    .fold(mapper.cost(), usize::saturating_add),
+                _ => usize::MAX,
+            };
+            let is_output = Some(&member) == members.last()
+                || self.states[member].must_be_stored
+                || is_read_later(member) && cost > MAX_RECOMPUTATION;
+            costs.push(if is_output { 0 } else { cost });
+            outputs.extend(is_output.then_some(member));
+        }
+        outputs
+    }
+
+    fn is_free_to_keep(&self, id: Id) -> bool {
+        let node = &self.graph[id];
+        match node.kind {
+            Kind::Parameter => !self.states[id].is_overwritten,
+            Kind::Constant(_) | Kind::Counting => true,
+            Kind::View(_) => {
+                self.is_generated(id) || self.graph[node.inputs[0]].count <= node.count / 8
+            }
+            _ => false,
+        }
+    }
+}

@@ -23,8 +23,8 @@ pub fn generate() -> String {
         .unwrap_or_default();
     format!(
         "#[allow(warnings, clippy::all, clippy::restriction)] mod upstream {{ {upstream} }}\n\
-         fn our_facts() -> Facts {{ {} }}\n\
-         fn upstream_facts() -> Facts {{ {} }}\n",
+         #[allow(clippy::all)] fn our_facts() -> Facts {{ {} }}\n\
+         #[allow(clippy::all)] fn upstream_facts() -> Facts {{ {} }}\n",
         list_facts(&ours, "pjrt_abi"),
         list_facts(&parse(&upstream), "upstream"),
     )

@@ -1,6 +1,7 @@
 //! A per-device program on `stablehlo-cpu`, wired to the SDK's launch.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use pjrt_plugin_sdk::ir::{Module, Type};
 use pjrt_plugin_sdk::{Bytes, ElementType, LaunchContext, Result, TensorType};
@@ -48,9 +49,10 @@ impl HostProgram {
         })))
     }
 
-    /// Whether a run takes less time than handing it to another thread would, and never blocks.
-    pub fn is_brief(&self) -> bool {
-        self.0.engine.is_brief()
+    /// A rough guess at how long a run takes one thread. `None` if that depends on the values, or
+    /// if a run may block.
+    pub fn estimated_time(&self) -> Option<Duration> {
+        self.0.engine.estimated_time()
     }
 
     /// Runs on the calling thread. An argument that nothing else shares may be updated in place;

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use pjrt_host_fallback::{CustomCalls, HostBuffer, HostProgram};
 use pjrt_plugin_sdk::{
@@ -19,6 +20,9 @@ pjrt_plugin_sdk::export_plugin!(CpuClient);
 const DEFAULT_DEVICE_COUNT: usize = 4;
 /// For devices too, each of which is a thread, and another if it runs collectives.
 const MAX_THREADS: usize = 4096;
+
+/// Going through the queue wakes three threads in turn, which would add a tenth to such a run.
+const BRIEF: Duration = Duration::from_millis(2);
 
 struct CpuClient {
     devices: Vec<CpuDevice>,
@@ -63,12 +67,16 @@ impl Client for CpuClient {
     }
 
     fn compile(&self, program: &Program) -> Result<CpuExecutable> {
+        // Several devices should run side by side, unless even waking them would take longer.
+        let is_alone = program.replica_count() * program.partition_count() == 1;
+        let limit = if is_alone { BRIEF } else { BRIEF / 50 };
         let (module, custom_calls) = (program.per_device()?.module(), CustomCalls::new());
         let program = match self.threads {
             Some(threads) => HostProgram::compile_for_threads(module, &custom_calls, threads)?,
             None => HostProgram::compile(module, &custom_calls)?,
         };
-        Ok(CpuExecutable { program })
+        let is_brief = program.estimated_time().is_some_and(|time| time <= limit);
+        Ok(CpuExecutable { program, is_brief })
     }
 }
 
@@ -122,6 +130,7 @@ impl Buffer for CpuBuffer {
 
 struct CpuExecutable {
     program: HostProgram,
+    is_brief: bool,
 }
 
 impl Executable<CpuClient> for CpuExecutable {
@@ -133,7 +142,7 @@ impl Executable<CpuClient> for CpuExecutable {
         // A donated buffer is dropped here, which leaves its memory to the program alone.
         let value_of = |argument: Argument<CpuBuffer>| argument.value().clone();
         let arguments: Vec<_> = launch.take_arguments().into_iter().map(value_of).collect();
-        if self.program.is_brief() {
+        if self.is_brief {
             let _span = tracing::info_span!("run").entered();
             let results = self.program.run(arguments, launch.context())?;
             return Ok(Pending::ready(results.into_iter().map(CpuBuffer::new).collect()));

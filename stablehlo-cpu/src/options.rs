@@ -1,6 +1,7 @@
 //! The settings of an evaluator or an engine.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use stablehlo_ir::{FunctionId, Module};
 
@@ -13,6 +14,7 @@ pub struct Options {
     pub(crate) drop_partial_windows: bool,
     pub(crate) external_targets: BTreeSet<String>,
     pub(crate) threads: Option<usize>,
+    pub(crate) hot_after: Option<Duration>,
     entry: Option<String>,
 }
 
@@ -53,6 +55,14 @@ impl Options {
     #[must_use]
     pub fn threads(mut self, count: usize) -> Self {
         self.threads = Some(count);
+        self
+    }
+
+    /// Roughly how long an engine runs a loop before it makes machine code for it, which changes
+    /// no result. By default half a millisecond; with [`Duration::MAX`], it never does.
+    #[must_use]
+    pub fn hot_after(mut self, time: Duration) -> Self {
+        self.hot_after = Some(time);
         self
     }
 

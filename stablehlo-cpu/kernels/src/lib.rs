@@ -5,6 +5,7 @@
 
 #![deny(unsafe_code)]
 
+mod compound;
 mod contraction;
 mod elementwise;
 #[allow(unsafe_code)]
@@ -22,6 +23,7 @@ mod threads;
 mod transfer;
 mod windows;
 
+pub use compound::{Compound, Operand, Source, Term};
 pub use contraction::{Contraction, Index, Role};
 pub use elementwise::{Function, Map, chain, counter, elementwise};
 pub use float_mode::FloatMode;
@@ -29,7 +31,7 @@ pub use fold::{Combiner, Fold, SEQUENTIAL_ROW};
 pub use heap::Block;
 pub use layout::{Axis, Layout, fill};
 pub use scratch::with_scratch;
-pub use simd::{has_fma, prefetch};
+pub use simd::has_fma;
 pub use sort::Ranking;
 pub use threads::Threads;
 pub use transfer::Transfer;

@@ -26,17 +26,17 @@ pub(crate) fn vectorised<R>(work: impl FnOnce(bool) -> R) -> R {
     work(cfg!(target_arch = "aarch64"))
 }
 
-/// Asks for the cache lines of `bytes`, without waiting for them.
-#[inline]
-pub fn prefetch(bytes: &[u8]) {
+/// Asks for the cache line at an address, which need not be valid, without waiting for it.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
-    for line in bytes.chunks(64) {
+    {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 has SSE, and a prefetch accesses nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast()) };
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = bytes;
+    let _ = address;
 }
 
 /// The columns of a square of elements.

@@ -3,8 +3,11 @@
 use bytemuck::cast_slice;
 
 use crate::layout::read_run;
-use crate::simd::vectorised;
+use crate::simd::{prefetch, vectorised};
 use crate::{Combiner, Layout, Threads, Transfer, by_width};
+
+/// How many windows ahead to ask for memory.
+const LOOKAHEAD: usize = 8;
 
 /// Parts of one shape, each at an `i32` offset. Packed, they follow one another densely.
 #[derive(Clone, Debug)]
@@ -92,6 +95,9 @@ impl Windows {
             }
             _ => {}
         }
+        if self.layout.is_contiguous() && offsets.len() > 1 {
+            return self.put_rows(target, offsets, updates, combiner, threads);
+        }
         let stride = self.layout.axes()[0].stride as usize;
         for (update, &start) in updates.chunks_exact(self.count * width).zip(offsets) {
             let Ok(start) = usize::try_from(start) else { continue };
@@ -114,6 +120,49 @@ impl Windows {
             });
         }
     }
+
+    /// Each thread goes through all the windows, and writes what is in its part of the target.
+    fn put_rows(
+        &self,
+        target: &mut [u8],
+        offsets: &[i32],
+        updates: &[u8],
+        combiner: Option<&Combiner>,
+        threads: Threads,
+    ) {
+        let bytes = self.count * self.width;
+        let threads =
+            if bytes < 64 { Threads::new(1) } else { threads.for_work(updates.len() / 8) };
+        let share = target.len().div_ceil(threads.count()).next_multiple_of(64);
+        threads.for_each(target.chunks_mut(share).enumerate(), |(part, target)| {
+            let own = part * share..part * share + target.len();
+            // The bytes of a window that are in this part, in the target and in the updates.
+            let overlap = |window: usize| {
+                let start = usize::try_from(*offsets.get(window)?).ok()? * self.width;
+                let (first, end) = (start.max(own.start), (start + bytes).min(own.end));
+                (first < end)
+                    .then(|| (first - own.start..end - own.start, window * bytes + first - start))
+            };
+            for window in 0..offsets.len() {
+                if let Some((range, from)) = overlap(window + LOOKAHEAD) {
+                    prefetch_start(&updates[from..][..range.len()]);
+                    prefetch_start(&target[range]);
+                }
+                let Some((range, from)) = overlap(window) else { continue };
+                let update = &updates[from..][..range.len()];
+                match combiner {
+                    Some(combiner) => (combiner.accumulate)(&mut target[range], update, 0),
+                    None => target[range].copy_from_slice(update),
+                }
+            }
+        });
+    }
+}
+
+/// The hardware takes over within a long window.
+#[inline]
+fn prefetch_start(window: &[u8]) {
+    window.chunks(64).take(8).for_each(|line| prefetch(line.as_ptr()));
 }
 
 fn replace_each<const WIDTH: usize>(target: &mut [u8], offsets: &[i32], updates: &[u8]) {

@@ -1,9 +1,9 @@
 //! Runs loops and branches.
 
 use super::graph::Graph;
-#[cfg(feature = "cranelift")]
-use super::native::Tier;
 use super::routine::{Context, Routine};
+#[cfg(feature = "cranelift")]
+use super::{heat::WhenHot, native::Code};
 use crate::error::Result;
 use crate::storage::Storage;
 
@@ -18,7 +18,7 @@ pub(super) struct Loop {
     pub(super) condition: Body,
     pub(super) body: Body,
     #[cfg(feature = "cranelift")]
-    tier: Tier,
+    code: WhenHot<Code>,
 }
 
 impl Loop {
@@ -27,7 +27,7 @@ impl Loop {
             condition,
             body,
             #[cfg(feature = "cranelift")]
-            tier: Tier::default(),
+            code: WhenHot::default(),
         }
     }
 
@@ -35,12 +35,23 @@ impl Loop {
         self.body.graph.results.len()
     }
 
+    /// Counts an iteration, and gives the code that does all the rest if there is any by now.
+    #[cfg(feature = "cranelift")]
+    fn code(&self, context: &Context) -> Option<&Code> {
+        let steps = 1 + self.condition.routine.step_count() + self.body.routine.step_count();
+        self.code.get(steps * super::routine::STEP_NANOSECONDS, context.hot_nanoseconds, || {
+            let code = Code::compile(self, steps);
+            tracing::debug!(steps, compiled = code.is_some(), "a loop is hot");
+            code
+        })
+    }
+
     pub(super) fn run(&self, values: &mut Vec<Storage>, context: &Context) -> Result<()> {
         let captures = values[self.state_count()..].to_vec();
         let [mut answer, mut condition_frame, mut body_frame] = Default::default();
         loop {
             #[cfg(feature = "cranelift")]
-            if let Some(native) = self.tier.before_iteration(self) {
+            if let Some(native) = self.code(context) {
                 native.run(values)?;
                 break;
             }

@@ -2,13 +2,14 @@
 //!
 //! `lower` turns a module into a `graph` of a few kinds of node, in which shape ops are only
 //! strides. `schedule` groups elementwise nodes into `fusion`s and orders the rest, giving a
-//! `routine`. Whatever has no node is left to the evaluator, an op at a time. No machine code is
-//! generated, except by `native` for small loops that turn out to be hot.
+//! `routine`. Whatever has no node is left to the evaluator, an op at a time. Machine code is made
+//! only for what turns out to be hot: fusions, and in `native` loops over a few scalars.
 
 mod array;
 mod control;
 mod fusion;
 mod graph;
+mod heat;
 mod lower;
 mod mapper;
 #[cfg(feature = "cranelift")]
@@ -20,6 +21,7 @@ mod tasks;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use stablehlo_cpu_kernels::{FloatMode, Threads};
 use stablehlo_ir::{Module, Type};
@@ -30,8 +32,8 @@ use crate::error::Result;
 use crate::options::Options;
 use crate::value::{Value, check_types};
 
-/// About what it costs to hand a run to another thread and be woken when it ends.
-const BRIEF_NANOSECONDS: usize = 100_000;
+/// About what compiling takes.
+const HOT_AFTER: Duration = Duration::from_micros(500);
 
 /// Runs a program with fused vector loops, on several threads.
 ///
@@ -48,6 +50,7 @@ struct Prepared {
     result_types: Vec<Type>,
     flush: bool,
     threads: Threads,
+    hot_nanoseconds: usize,
 }
 
 impl Engine {
@@ -62,6 +65,12 @@ impl Engine {
             result_types: module.types(module[body].results()),
             flush: options.flush_subnormals,
             threads: options.threads.map_or_else(Threads::all, Threads::new),
+            hot_nanoseconds: options
+                .hot_after
+                .unwrap_or(HOT_AFTER)
+                .as_nanos()
+                .try_into()
+                .unwrap_or(usize::MAX),
         })))
     }
 
@@ -69,19 +78,25 @@ impl Engine {
     ///
     /// An argument whose memory nothing else shares may be updated in place and become a result.
     pub fn run(&self, arguments: Vec<Value>, environment: &dyn Environment) -> Result<Vec<Value>> {
-        let Prepared { routine, parameter_types, result_types, flush, threads } = &*self.0;
+        let Prepared { routine, parameter_types, result_types, flush, .. } = &*self.0;
         check_types("argument", &arguments, parameter_types)?;
         let mut values = Vec::with_capacity(arguments.len().max(4));
         arguments.into_iter().for_each(|argument| packing::unpack(argument, &mut values));
+        let context = Context {
+            environment,
+            threads: self.0.threads,
+            hot_nanoseconds: self.0.hot_nanoseconds,
+        };
         let _mode = FloatMode::set(*flush);
-        routine.run(&mut values, &mut Vec::new(), &Context { environment, threads: *threads })?;
+        routine.run(&mut values, &mut Vec::new(), &context)?;
         Ok(packing::pack(result_types, &mut values.into_iter()))
     }
 
-    /// Whether every run ends within about 100 µs and leaves the [`Environment`] alone, so that
-    /// it is not worth a queue.
-    pub fn is_brief(&self) -> bool {
-        self.0.routine.nanoseconds <= BRIEF_NANOSECONDS
+    /// A rough guess at how long a run takes one thread. `None` if that depends on the values, or
+    /// if the program uses its [`Environment`] and so may block.
+    pub fn estimated_time(&self) -> Option<Duration> {
+        let nanoseconds = self.0.routine.nanoseconds;
+        (nanoseconds < usize::MAX).then(|| Duration::from_nanos(nanoseconds as u64))
     }
 }
 

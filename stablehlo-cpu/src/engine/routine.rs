@@ -12,9 +12,14 @@ use crate::error::Result;
 use crate::plan::Source;
 use crate::storage::Storage;
 
+/// What a step takes besides its work.
+pub(super) const STEP_NANOSECONDS: usize = 100;
+
 pub(super) struct Context<'a> {
     pub(super) environment: &'a dyn Environment,
     pub(super) threads: Threads,
+    /// How long something runs before it is compiled.
+    pub(super) hot_nanoseconds: usize,
 }
 
 /// Replaces its inputs by its outputs. It may overwrite an input that nothing else shares.

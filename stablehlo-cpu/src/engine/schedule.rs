@@ -10,7 +10,7 @@ use stablehlo_cpu_kernels::Transfer;
 use stablehlo_ir::Module;
 
 use super::graph::{Action, Graph, Id, Kind};
-use super::routine::{Planned, Routine, Task};
+use super::routine::{Planned, Routine, STEP_NANOSECONDS, Task};
 use super::{fusion, tasks};
 use crate::plan::Source;
 
@@ -18,7 +18,6 @@ use crate::plan::Source;
 const MAX_HELD: usize = 6;
 /// The most picoseconds per element that are spent again to save storing a node.
 const MAX_RECOMPUTATION: usize = 360;
-const STEP_NANOSECONDS: usize = 100;
 
 #[derive(Clone, Default)]
 struct State {

@@ -80,7 +80,7 @@ fn unary_function(op: UnaryOp) -> Option<fn(f64) -> f64> {
         UnaryOp::Log => f64::ln,
         UnaryOp::Log2 => f64::log2,
         UnaryOp::LogPlusOne => f64::ln_1p,
-        UnaryOp::Logistic => |a| 1.0 / (1.0 + (-a).exp()),
+        UnaryOp::Logistic => |a| if a < 0.0 { a.exp() } else { 1.0 } / (1.0 + (-a.abs()).exp()),
         UnaryOp::Real => |a| a,
         UnaryOp::RoundNearestAfz => f64::round,
         UnaryOp::RoundNearestEven => f64::round_ties_even,

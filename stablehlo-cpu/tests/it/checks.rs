@@ -20,12 +20,12 @@ fn part_type(element: ElementType) -> ElementType {
     }
 }
 
-fn parts(tensor: &Tensor) -> impl Iterator<Item = u64> {
+pub fn parts(tensor: &Tensor) -> impl Iterator<Item = u64> {
     let parts = tensor.bytes().chunks_exact(part_type(tensor.element_type()).byte_width());
     parts.map(|bytes| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
 }
 
-fn value(element: ElementType, bits: u64) -> f64 {
+pub fn value(element: ElementType, bits: u64) -> f64 {
     match (NarrowFloat::of(element), element) {
         (Some(format), _) => format.decode(bits as u16),
         (None, ElementType::F32) => f32::from_bits(bits as u32).into(),

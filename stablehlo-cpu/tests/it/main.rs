@@ -1,4 +1,4 @@
-//! Tests of the evaluator through its public API.
+//! Tests of the evaluator and the engine through their public API.
 
 mod checks;
 mod chlo;
@@ -6,6 +6,7 @@ mod collectives;
 mod corpus;
 mod devices;
 mod embedding;
+mod engine;
 mod numerics;
 mod programs;
 mod refusals;

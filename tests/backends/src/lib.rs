@@ -1,19 +1,22 @@
-//! Three small backends of different kinds, through which the SDK is tested.
+//! Small backends of different kinds, through which the SDK is tested.
 //!
 //! - [`Synchronous`] does all its work within each call.
 //! - [`StreamOrdered`] has fences of its own, and memory that the host cannot address.
 //! - [`Observed`] wraps either, reports what it sees to a [`Probe`], and plants faults.
+//! - [`Idle`] does nothing, for benchmarks.
 
 #![forbid(unsafe_code)]
 
 mod custom_calls;
 mod driver;
+mod idle;
 mod observed;
 mod partial;
 mod probe;
 mod stream_ordered;
 mod synchronous;
 
+pub use idle::Idle;
 pub use observed::Observed;
 use pjrt_plugin_sdk::{CreateOptions, NamedValues, Result};
 pub use probe::{Fault, Probe};

@@ -156,9 +156,9 @@ impl<T: Scalar> Plan<'_, T> {
                                 terms[1],
                             ),
                         };
-                        Panel { b, b_terms, out_columns, is_whole }
+                        Panel { b, b_terms, is_packed: n >= in_place, out_columns, is_whole }
                     });
-                    let panels: SmallVec<[_; 16]> = panels.collect();
+                    let panels: SmallVec<[_; 32]> = panels.collect();
                     let strip = Strip {
                         row_count: 0,
                         a: [self.a.as_ptr().wrapping_offset(a); TILE_ROWS],

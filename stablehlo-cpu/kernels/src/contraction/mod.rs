@@ -5,6 +5,7 @@
 
 #[allow(unsafe_code)]
 mod blocks;
+#[allow(unsafe_code)]
 mod dots;
 #[allow(unsafe_code)]
 mod output;
@@ -147,7 +148,7 @@ impl Contraction {
     }
 
     /// The offsets in `a`, `b` and the result at which one sum starts.
-    #[inline]
+    #[inline(always)]
     fn corner(&self, batch: usize, row: usize, column: usize) -> [isize; 3] {
         [
             self.batch[0].at(batch) + self.rows[0].at(row),

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use crate::layout::copy_run;
-use crate::simd::{transposed, vectorised};
+use crate::simd::{prefetch, transposed, vectorised};
 use crate::transfer::eight_lines;
 
 pub(super) fn are_neighbours(offsets: &[isize]) -> bool {
@@ -41,7 +41,11 @@ fn pack_bytes<const WIDTH: usize>(source: &[u8], block: &Block, pitch: usize, ou
         |_| {
             if are_neighbours(lines) {
                 for (band, terms) in terms.chunks(BAND).enumerate() {
+                    let next_band = block.terms.get((band + 1) * BAND..).unwrap_or(&[]);
                     for (lines, panel) in lines.chunks(pitch).zip(out.chunks_mut(panel_size)) {
+                        for term in next_band.iter().take(BAND) {
+                            prefetch(source.as_ptr().wrapping_offset(start + lines[0] + term));
+                        }
                         copy_lines(
                             source,
                             start,

@@ -1,6 +1,7 @@
 //! The innermost loops of the matrix product, which keep a tile of the result in registers.
 
 use super::vector::{Scalar, Vector};
+use crate::simd::prefetch;
 
 /// With two vectors in each row, the sums take 12 of AVX2's 16 registers.
 pub(super) const TILE_ROWS: usize = 6;
@@ -13,11 +14,13 @@ pub(super) struct Tiles<T> {
     pub(super) lanes: usize,
     /// The CPU has the vector, so this is safe if the strip's pointers are valid.
     pub(super) run: unsafe fn(&Strip<T>),
+    /// The sum of the products of two slices. The CPU has the vector, so this is safe.
+    pub(super) dot: unsafe fn(&[T], &[T]) -> T,
 }
 
 impl<T: Scalar> Tiles<T> {
     pub(super) fn portable<const LANES: usize>() -> Self {
-        Self { lanes: LANES, run: strip::<[T; LANES]> }
+        Self { lanes: LANES, run: strip::<[T; LANES]>, dot: dot::<[T; LANES]> }
     }
 }
 
@@ -40,6 +43,8 @@ pub(super) struct Panel<'a, T> {
     /// Whole vectors can be read at each of `b_terms`, of which there are as many as `a_terms`.
     pub(super) b: *const T,
     pub(super) b_terms: &'a [isize],
+    /// Whether each term's two vectors follow those of the one before.
+    pub(super) is_packed: bool,
     /// The offset of each column in the result.
     pub(super) out_columns: &'a [isize],
     /// Whether those are neighbours and fill their vectors.
@@ -58,6 +63,34 @@ pub(super) unsafe fn with_avx2<V: Vector>(work: &Strip<V::Scalar>) {
 pub(super) unsafe fn with_avx512<V: Vector>(work: &Strip<V::Scalar>) {
     // SAFETY: the caller's promise.
     unsafe { strip::<V>(work) }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma")]
+pub(super) unsafe fn dot_with_avx2<V: Vector>(a: &[V::Scalar], b: &[V::Scalar]) -> V::Scalar {
+    // SAFETY: the caller's promise.
+    unsafe { dot::<V>(a, b) }
+}
+
+#[inline(always)]
+unsafe fn dot<V: Vector>(a: &[V::Scalar], b: &[V::Scalar]) -> V::Scalar {
+    let (zero, length) = (bytemuck::Zeroable::zeroed(), a.len().min(b.len()));
+    let (mut lanes, mut done) = ([zero; MAX_TILE_COLUMNS], 0);
+    // SAFETY: the CPU has the vector, and each load is within the length.
+    unsafe {
+        let mut sums = [V::splat(zero); 4];
+        while done + 4 * V::LANES <= length {
+            for sum in &mut sums {
+                *sum =
+                    V::load(a.as_ptr().add(done)).times_plus(V::load(b.as_ptr().add(done)), *sum);
+                done += V::LANES;
+            }
+        }
+        sums[0].plus(sums[1]).plus(sums[2].plus(sums[3])).store(lanes.as_mut_ptr());
+    }
+    let pairs = (0..V::LANES / 2).map(|lane| lanes[lane] + lanes[lane + V::LANES / 2]);
+    let products = a[done..].iter().zip(&b[done..]).map(|(&a, &b)| a * b);
+    pairs.chain(products).fold(zero, |sum, term| sum + term)
 }
 
 #[inline(always)]
@@ -99,16 +132,23 @@ unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
     unsafe {
         let (a, b) = (work.a, panel.b);
         let mut sums = [[V::splat(zero); VECTORS]; ROWS];
-        for (&in_a, &in_b) in work.a_terms.iter().zip(panel.b_terms) {
-            let mut factors = [V::splat(zero); VECTORS];
-            for vector in 0..VECTORS {
-                factors[vector] = V::load(b.wrapping_offset(in_b).add(vector * V::LANES));
-            }
-            for row in 0..ROWS {
-                let scale = V::splat(a[row].wrapping_offset(in_a).read());
-                for vector in 0..VECTORS {
-                    sums[row][vector] = scale.times_plus(factors[vector], sums[row][vector]);
+        if ROWS == TILE_ROWS && VECTORS == 2 && panel.is_packed {
+            work.out.iter().for_each(|row| prefetch(row.wrapping_offset(panel.out_columns[0])));
+            let (groups, rest) = work.a_terms.as_chunks::<4>();
+            let mut b = b;
+            for group in groups {
+                for &in_a in group {
+                    prefetch(b.wrapping_byte_add(512));
+                    add_term(&mut sums, &a, in_a, b);
+                    b = b.add(2 * V::LANES);
                 }
+            }
+            for (term, &in_a) in rest.iter().enumerate() {
+                add_term(&mut sums, &a, in_a, b.add(term * 2 * V::LANES));
+            }
+        } else {
+            for (&in_a, &in_b) in work.a_terms.iter().zip(panel.b_terms) {
+                add_term(&mut sums, &a, in_a, b.wrapping_offset(in_b));
             }
         }
 
@@ -129,6 +169,29 @@ unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
             }
         }
         write_scattered(work, panel, &spilled);
+    }
+}
+
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+unsafe fn add_term<V: Vector, const ROWS: usize, const VECTORS: usize>(
+    sums: &mut [[V; VECTORS]; ROWS],
+    a: &[*const V::Scalar; TILE_ROWS],
+    in_a: isize,
+    b: *const V::Scalar,
+) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let mut factors = [V::load(b); VECTORS];
+        for vector in 1..VECTORS {
+            factors[vector] = V::load(b.add(vector * V::LANES));
+        }
+        for row in 0..ROWS {
+            let scale = V::splat(a[row].wrapping_offset(in_a).read());
+            for vector in 0..VECTORS {
+                sums[row][vector] = scale.times_plus(factors[vector], sums[row][vector]);
+            }
+        }
     }
 }
 

@@ -110,9 +110,10 @@ macro_rules! scalar {
                 #[cfg(target_arch = "x86_64")]
                 if crate::has_fma() {
                     use std::arch::x86_64::{$avx2, $avx512};
+                    let dot = tile::dot_with_avx2::<$avx2>;
                     return match is_x86_feature_detected!("avx512f") {
-                        true => Tiles { lanes: 4 * $lanes, run: tile::with_avx512::<$avx512> },
-                        false => Tiles { lanes: 2 * $lanes, run: tile::with_avx2::<$avx2> },
+                        true => Tiles { lanes: 4 * $lanes, run: tile::with_avx512::<$avx512>, dot },
+                        false => Tiles { lanes: 2 * $lanes, run: tile::with_avx2::<$avx2>, dot },
                     };
                 }
                 Tiles::portable::<$lanes>()

@@ -125,14 +125,22 @@ fn clamp<T: Real>(x: T, low: f64, high: f64) -> T {
     if x > T::of(high) { T::of(high) } else { x }
 }
 
-/// Coefficients go from the constant term up.
+/// Coefficients go from the constant term up. Taking them in pairs halves the chain of
+/// instructions that wait for one another.
 #[inline(always)]
 fn polynomial<T: Real>(x: T, coefficients: &[f64], fma: bool) -> T {
-    let mut sum = T::of(coefficients[coefficients.len() - 1]);
-    for n in (0..coefficients.len() - 1).rev() {
-        sum = sum.times_plus(x, T::of(coefficients[n]), fma);
+    let (square, mut sum) = (x * x, None);
+    for n in (0..coefficients.len().div_ceil(2)).rev() {
+        let even = T::of(coefficients[2 * n]);
+        let pair = if 2 * n + 1 < coefficients.len() {
+            x.times_plus(T::of(coefficients[2 * n + 1]), even, fma)
+        } else {
+            even
+        };
+        sum =
+            Some(if let Some(higher) = sum { square.times_plus(higher, pair, fma) } else { pair });
     }
-    sum
+    sum.unwrap_or(T::of(0.0))
 }
 
 /// The first terms of a series, each given by its position.

@@ -34,7 +34,7 @@ pub enum Function {
     Convert(ElementType),
     /// The error function.
     Erf,
-    /// The first operand's bits, rotated by the second.
+    /// The first operand's bits, rotated by the second, which is at most their number.
     RotateLeft,
     /// The StableHLO op.
     Select,

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use stablehlo_cpu_kernels::{Function, Layout, chain};
-use stablehlo_ir::BinaryOp;
+use stablehlo_ir::{BinaryOp, ElementType};
 
 use super::tiling::Tiling;
-use super::{Fusion, Instruction, Operand, Output, Place, Work, registers};
+use super::{Draft, Fusion, Instruction, Operand, Output, Place, Work, hot};
 use crate::engine::graph::{Graph, Id, Inputs, Kind};
 use crate::engine::mapper::Mapper;
 
@@ -68,7 +68,7 @@ pub(in crate::engine) fn compile(
         }
     }
 
-    let Compiler { mut instructions, constants, inputs, .. } = compiler;
+    let Compiler { instructions, constants, inputs, .. } = compiler;
     let candidates = donors(&instructions, &inputs, graph);
     let outputs = outputs.iter().zip(&written).map(|(&id, &place)| {
         let folded =
@@ -83,28 +83,23 @@ pub(in crate::engine) fn compile(
     });
     let outputs: Vec<_> = outputs.collect();
 
-    let costs = instructions.iter().map(|instruction| match &instruction.work {
-        Work::Map(mapper) if !instruction.target.is_uniform => mapper.cost(),
-        _ => TRAFFIC_COST * usize::from(instruction.target.width),
+    let costs = instructions.iter().map(|Instruction { work, targets, .. }| match work {
+        Work::Map { mapper, .. } if !targets[0].is_uniform => mapper.cost(),
+        _ => TRAFFIC_COST * usize::from(targets[0].width),
     });
-    let picoseconds =
-        costs.sum::<usize>() + outputs.iter().map(|o| TRAFFIC_COST * o.width).sum::<usize>();
-    let widest = instructions.iter().map(|i| usize::from(i.target.width)).max().unwrap_or(1);
-    let scratch_registers = registers::assign(&mut instructions, &written);
-    let tiling = Tiling::new(count, span, fold, (scratch_registers + 1) * widest.min(4));
-    let fusion = Fusion {
-        instructions,
-        constants,
-        outputs,
-        scratch_registers,
-        // The skew keeps a store to one register from stalling loads at the same place in the next.
-        register_bytes: (tiling.size * widest).next_multiple_of(64)
-            + if count > 256 { 320 } else { 0 },
-        tiling,
-        tile_count: tiling.tile_count(),
-        nanoseconds: count.saturating_mul(picoseconds) / 1000,
-    };
-    (fusion, inputs)
+    let stores = outputs.iter().map(|output| TRAFFIC_COST * output.width);
+    let nanoseconds = count.saturating_mul(costs.chain(stores).sum()) / 1000;
+
+    let has_compound =
+        count >= 16 && instructions.iter().filter_map(hot::lane_width).nth(1).is_some();
+    let kept = if has_compound { instructions.clone() } else { Vec::new() };
+    let (value_count, draft) = (
+        instructions.len(),
+        Draft { instructions: kept, written, count, span, fold: fold.copied() },
+    );
+    let cold = draft.program(instructions, value_count);
+    let draft = has_compound.then(|| Box::new((draft, Default::default())));
+    (Fusion { constants, outputs, cold, draft, nanoseconds }, inputs)
 }
 
 /// The inputs that are read once and in order, each after the position of its load. Parameters
@@ -166,24 +161,29 @@ impl Compiler<'_> {
         &mut self,
         work: Work,
         operands: &[Operand],
-        width: usize,
+        element: ElementType,
         is_uniform: bool,
     ) -> Operand {
-        let place = Place::Register(self.instructions.len() as u32);
         let target =
-            Operand { place, width: width as u8, is_uniform: is_uniform && self.count > 1 };
-        self.instructions.push(Instruction {
-            work,
-            operands: SmallVec::from_slice(operands),
-            target,
-        });
+            self.in_place(Place::Register(self.instructions.len() as u32), element, is_uniform);
+        let operands = SmallVec::from_slice(operands);
+        self.instructions.push(Instruction { work, operands, targets: [target].into() });
         target
+    }
+
+    fn in_place(&self, place: Place, element: ElementType, is_uniform: bool) -> Operand {
+        Operand {
+            place,
+            element,
+            width: element.byte_width() as u8,
+            is_uniform: is_uniform && self.count > 1,
+        }
     }
 
     /// The operand with an element for each position, in a register.
     fn whole(&mut self, operand: Operand) -> Operand {
         match operand.is_uniform || matches!(operand.place, Place::Constant(_)) {
-            true => self.emit(Work::Spread, &[operand], operand.width.into(), false),
+            true => self.emit(Work::Spread(operand.element), &[operand], operand.element, false),
             false => operand,
         }
     }
@@ -192,11 +192,10 @@ impl Compiler<'_> {
         if let Some(&operand) = self.operands.get(&id) {
             return operand;
         }
-        let (graph, width) = (self.graph, self.graph[id].width());
+        let (graph, element) = (self.graph, self.graph[id].element);
         let operand = if let Some(bits) = graph.uniform(id) {
             self.constants.push(bytemuck::cast(bits));
-            let place = Place::Constant(self.constants.len() as u32 - 1);
-            Operand { place, width: width as u8, is_uniform: self.count > 1 }
+            self.in_place(Place::Constant(self.constants.len() as u32 - 1), element, true)
         } else {
             let (source, layout) = match &graph[id].kind {
                 Kind::View(layout) if !(self.is_stored)(id) => {
@@ -210,7 +209,7 @@ impl Compiler<'_> {
                 Kind::Counting => Work::Count(layout),
                 _ => Work::Load { input: self.input(source), layout },
             };
-            self.emit(work, &[], width, is_uniform)
+            self.emit(work, &[], element, is_uniform)
         };
         self.operands.insert(id, operand);
         operand
@@ -229,7 +228,7 @@ impl Compiler<'_> {
             (Kind::Fold(fold), _) => {
                 let terms = self.operand(node.inputs[0]);
                 let terms = self.whole(terms);
-                self.emit(Work::Fold(fold.combiner), &[terms], node.width(), false)
+                self.emit(Work::Fold(fold.combiner), &[terms], node.element, false)
             }
             (Kind::Map(Mapper::Vector(second, _)), Some(side)) => {
                 let (inner, other) = (node.inputs[side], node.inputs[1 - side]);
@@ -240,18 +239,24 @@ impl Compiler<'_> {
                 if operands[0].is_uniform && commutes(first) {
                     operands.swap(0, 1);
                 }
-                self.map(Mapper::Vector(*second, both), &mut operands, node.width())
+                self.map(Mapper::Vector(*second, both), Some(first), &mut operands, node.element)
             }
             (Kind::Map(mapper), _) => {
                 let mut operands: SmallVec<[_; 3]> =
                     node.inputs.iter().map(|&id| self.operand(id)).collect();
-                self.map(mapper.clone(), &mut operands, node.width())
+                self.map(mapper.clone(), None, &mut operands, node.element)
             }
             _ => self.operand(id),
         }
     }
 
-    fn map(&mut self, mapper: Mapper, operands: &mut [Operand], width: usize) -> Operand {
+    fn map(
+        &mut self,
+        mapper: Mapper,
+        first: Option<Function>,
+        operands: &mut [Operand],
+        result: ElementType,
+    ) -> Operand {
         let is_uniform = operands.iter().all(|operand| operand.is_uniform);
         let must_be_whole = match mapper {
             _ if is_uniform => 0,
@@ -261,6 +266,7 @@ impl Compiler<'_> {
         for operand in operands[..must_be_whole].iter_mut().filter(|operand| operand.is_uniform) {
             *operand = self.whole(*operand);
         }
-        self.emit(Work::Map(mapper), operands, width, is_uniform)
+        let element = operands[operands.len() - 1].element;
+        self.emit(Work::Map { mapper, first, element }, operands, result, is_uniform)
     }
 }

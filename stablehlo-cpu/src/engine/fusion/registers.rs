@@ -4,8 +4,12 @@ use super::{Instruction, Place};
 
 /// Renames places from instructions to registers, and gives the number that are not outputs'.
 /// The values at `outputs` get the first registers. No instruction's target is also its operand.
-pub(super) fn assign(instructions: &mut [Instruction], outputs: &[Place]) -> usize {
-    let mut registers = vec![None; instructions.len()];
+pub(super) fn assign(
+    instructions: &mut [Instruction],
+    outputs: &[Place],
+    value_count: usize,
+) -> usize {
+    let mut registers = vec![None; value_count];
     for (register, place) in (0..).zip(outputs) {
         if let Place::Register(position) = *place {
             registers[position as usize] = Some(register);
@@ -13,7 +17,7 @@ pub(super) fn assign(instructions: &mut [Instruction], outputs: &[Place]) -> usi
     }
     let (first, mut count, mut free) = (outputs.len() as u32, 0, Vec::new());
     // Going backwards, a value takes a register at its last use and gives it up where it is made.
-    for (position, instruction) in instructions.iter_mut().enumerate().rev() {
+    for instruction in instructions.iter_mut().rev() {
         for operand in &mut instruction.operands {
             if let Place::Register(value) = &mut operand.place {
                 *value = *registers[*value as usize].get_or_insert_with(|| {
@@ -24,9 +28,12 @@ pub(super) fn assign(instructions: &mut [Instruction], outputs: &[Place]) -> usi
                 });
             }
         }
-        let target = registers[position].expect("every value is read or stored");
-        instruction.target.place = Place::Register(target);
-        free.extend((target >= first).then_some(target));
+        for target in &mut instruction.targets {
+            if let Place::Register(value) = &mut target.place {
+                *value = registers[*value as usize].expect("every value is read or stored");
+                free.extend((*value >= first).then_some(*value));
+            }
+        }
     }
     count as usize
 }

@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use stablehlo_cpu_kernels::{Layout, Threads, counter, fill, with_scratch};
+use stablehlo_cpu_kernels::{Compound, Layout, counter, fill, with_scratch};
 
-use super::{Fusion, Instruction, Operand, Place, Work};
-use crate::engine::routine::Task;
+use super::{Fusion, Instruction, Operand, Place, Program, Work};
+use crate::engine::routine::{Context, Task};
 use crate::error::Result;
 use crate::storage::Storage;
 
@@ -32,11 +32,15 @@ impl Fusion {
     /// The task, and roughly the nanoseconds that it takes.
     pub(in crate::engine) fn into_task(self) -> (Task, usize) {
         let nanoseconds = self.nanoseconds;
-        (Arc::new(move |values, context| self.run(values, context.threads)), nanoseconds)
+        (Arc::new(move |values, context| self.run(values, context)), nanoseconds)
     }
 
-    fn run(&self, values: &mut Vec<Storage>, threads: Threads) -> Result<()> {
-        let (tile_count, input_count) = (self.tile_count, values.len());
+    fn run(&self, values: &mut Vec<Storage>, context: &Context) -> Result<()> {
+        let hot = self.draft.as_deref().and_then(|(draft, hot)| {
+            hot.get(self.nanoseconds, context.hot_nanoseconds, || Some(draft.hot_program()))
+        });
+        let program = hot.unwrap_or(&self.cold);
+        let (tile_count, input_count) = (program.tile_count, values.len());
         let mut taken = SmallVec::<[(usize, usize); 4]>::new();
         for (position, output) in self.outputs.iter().enumerate() {
             let memory = match output.donors.iter().find(|&&donor| values[donor].is_exclusive()) {
@@ -57,13 +61,13 @@ impl Fusion {
             for output in outputs {
                 rest.push(output.bytes_mut()?);
             }
-            let threads = threads.for_work(self.nanoseconds);
+            let threads = context.threads.for_work(self.nanoseconds);
             if threads.count() == 1 {
-                self.run_tiles(0..tile_count, &inputs, &mut rest);
+                self.run_tiles(program, 0..tile_count, &inputs, &mut rest);
             } else {
-                let parts = self.split(&mut rest, threads.share(tile_count));
+                let parts = self.split(program, &mut rest, threads.share(tile_count));
                 threads.for_each(parts.into_iter(), |(tiles, mut parts)| {
-                    self.run_tiles(tiles, &inputs, &mut parts)
+                    self.run_tiles(program, tiles, &inputs, &mut parts)
                 });
             }
         }
@@ -72,29 +76,42 @@ impl Fusion {
     }
 
     /// Cuts the outputs into the parts that each `share` tiles write.
-    fn split<'a>(&self, rest: &mut Parts<'a>, share: usize) -> Vec<(Range<usize>, Parts<'a>)> {
-        let ranges = (0..self.tile_count)
+    fn split<'a>(
+        &self,
+        program: &Program,
+        rest: &mut Parts<'a>,
+        share: usize,
+    ) -> Vec<(Range<usize>, Parts<'a>)> {
+        let ranges = (0..program.tile_count)
             .step_by(share)
-            .map(|first| first..self.tile_count.min(first + share));
+            .map(|first| first..program.tile_count.min(first + share));
         let parts = ranges.map(|tiles| {
             let parts = rest.iter_mut().zip(&self.outputs).map(|(rest, output)| {
-                cut(rest, self.tiling.outputs(tiles.clone(), output.folded) * output.width)
+                cut(rest, program.tiling.outputs(tiles.clone(), output.folded) * output.width)
             });
             (tiles.clone(), parts.collect())
         });
         parts.collect()
     }
 
-    fn run_tiles(&self, tiles: Range<usize>, inputs: &[Input], outputs: &mut [&mut [u8]]) {
-        with_scratch(self.scratch_registers * self.register_bytes, |mut scratch| {
+    fn run_tiles(
+        &self,
+        program: &Program,
+        tiles: Range<usize>,
+        inputs: &[Input],
+        outputs: &mut [&mut [u8]],
+    ) {
+        with_scratch(program.scratch_registers * program.register_bytes, |mut scratch| {
             let mut registers = SmallVec::<[Register; 12]>::new();
             (0..outputs.len()).for_each(|_| registers.push(Register::default()));
-            for _ in 0..self.scratch_registers {
-                registers
-                    .push(Register { memory: cut(&mut scratch, self.register_bytes), lent: None });
+            for _ in 0..program.scratch_registers {
+                registers.push(Register {
+                    memory: cut(&mut scratch, program.register_bytes),
+                    lent: None,
+                });
             }
             let registers = &mut registers[..];
-            for tile in self.tiling.tiles(tiles) {
+            for tile in program.tiling.tiles(tiles) {
                 for ((register, rest), output) in
                     registers.iter_mut().zip(&mut *outputs).zip(&self.outputs)
                 {
@@ -102,7 +119,7 @@ impl Fusion {
                         output.folded.map_or(tile.len(), |length| tile.len().div_ceil(length));
                     register.memory = cut(rest, count * output.width);
                 }
-                for instruction in &self.instructions {
+                for instruction in &program.instructions {
                     self.execute(instruction, &tile, inputs, registers);
                 }
             }
@@ -117,25 +134,18 @@ impl Fusion {
         inputs: &[Input<'a>],
         registers: &mut [Register<'a>],
     ) {
-        let Instruction { work, operands, target } = instruction;
-        let Place::Register(register) = target.place else { unreachable!("targets are registers") };
-        let (register, width) = (register as usize, usize::from(target.width));
-        let bytes = |operand: &Operand| {
-            usize::from(operand.width) * if operand.is_uniform { 1 } else { tile.len() }
-        };
+        let (Instruction { work, operands, targets }, length) = (instruction, tile.len());
+        if let Work::Compound(compound) = work {
+            return self.execute_compound(compound, instruction, length, registers);
+        }
+        let target = &targets[0];
+        let (register, width) = (target.register(), usize::from(target.width));
         let memory = mem::take(&mut registers[register].memory);
-        let read = |operand: &Operand| match operand.place {
-            Place::Constant(n) => {
-                &bytemuck::bytes_of(&self.constants[n as usize])[..operand.width.into()]
-            }
-            Place::Register(n) => {
-                let Register { memory, lent } = &registers[n as usize];
-                lent.unwrap_or_else(|| &memory[..bytes(operand)])
-            }
-        };
+        let bytes = |operand: &Operand| operand.bytes(length);
+        let read = |operand: &Operand| self.read(operand, length, registers);
         let mut lent = None;
         match work {
-            Work::Map(mapper) => {
+            Work::Map { mapper, .. } => {
                 let operand = |n| operands.get(n).map_or(&[][..], read);
                 mapper.run(&mut memory[..bytes(target)], &[operand(0), operand(1), operand(2)]);
             }
@@ -151,10 +161,57 @@ impl Fusion {
                 }
             },
             Work::Count(layout) => counter(layout, width, tile.start, &mut memory[..bytes(target)]),
-            Work::Spread => fill(&mut memory[..bytes(target)], read(&operands[0])),
+            Work::Spread(_) => fill(&mut memory[..bytes(target)], read(&operands[0])),
             Work::Fold(combiner) => (combiner.rows)(memory, read(&operands[0])),
+            Work::Compound(_) => unreachable!("it has returned"),
         }
         registers[register] = Register { memory, lent };
+    }
+
+    fn execute_compound(
+        &self,
+        compound: &Compound,
+        instruction: &Instruction,
+        length: usize,
+        registers: &mut [Register],
+    ) {
+        let mut results = Parts::new();
+        for target in &instruction.targets {
+            results.push(mem::take(&mut registers[target.register()].memory));
+        }
+        let mut sources = SmallVec::<[&[u8]; 16]>::new();
+        for operand in &instruction.operands {
+            sources.push(self.read(operand, length, registers));
+        }
+        compound.run(length, &sources, &mut results);
+        drop(sources);
+        for (target, memory) in instruction.targets.iter().zip(results) {
+            registers[target.register()] = Register { memory, lent: None };
+        }
+    }
+
+    #[inline(always)]
+    fn read<'a>(&'a self, operand: &Operand, length: usize, registers: &'a [Register]) -> &'a [u8] {
+        match operand.place {
+            Place::Constant(n) => {
+                &bytemuck::bytes_of(&self.constants[n as usize])[..operand.width.into()]
+            }
+            Place::Register(n) => {
+                let Register { memory, lent } = &registers[n as usize];
+                lent.unwrap_or_else(|| &memory[..operand.bytes(length)])
+            }
+        }
+    }
+}
+
+impl Operand {
+    fn register(&self) -> usize {
+        let Place::Register(register) = self.place else { unreachable!("targets are registers") };
+        register as usize
+    }
+
+    fn bytes(&self, length: usize) -> usize {
+        usize::from(self.width) * if self.is_uniform { 1 } else { length }
     }
 }
 

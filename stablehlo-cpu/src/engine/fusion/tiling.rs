@@ -37,7 +37,7 @@ impl Tiling {
         let most = (CACHE_BYTES / bytes.max(1)).clamp(256, 2048);
         let size = match fold {
             Some(fold) if fold.length == span => fold.block,
-            Some(fold) => most / fold.length * fold.length,
+            Some(fold) => (most / fold.length).max(1) * fold.length,
             None if span <= most * 3 / 2 => span,
             None => span.div_ceil(span.div_ceil(most)).next_multiple_of(64),
         };

@@ -21,7 +21,7 @@ pub(in crate::engine) struct Code {
 
 impl Code {
     /// `steps` is what one iteration takes without it.
-    pub(super) fn compile(repeated: &Loop, steps: usize) -> Option<Self> {
+    pub(in crate::engine) fn compile(repeated: &Loop, steps: usize) -> Option<Self> {
         let mut flags = settings::builder();
         flags.set("opt_level", "speed").ok()?;
         flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;

@@ -1,0 +1,53 @@
+"""Times a function on two devices in turn, so that both meet the same machine."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from models import Tree
+
+ROUNDS = 7
+ROUND_SECONDS = 0.04
+
+
+def seconds(run: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    run()
+    return time.perf_counter() - start
+
+
+def steady(runs: Sequence[Callable[[], object]]) -> list[float]:
+    """The median over rounds of the mean time of each function."""
+    counts = [max(1, int(ROUND_SECONDS / min(seconds(run), seconds(run)))) for run in runs]
+    rounds = [
+        [statistics.mean(seconds(run) for _ in range(n)) for run, n in zip(runs, counts, strict=True)]
+        for _ in range(ROUNDS)
+    ]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+class Prepared:
+    """A function compiled for arguments that are in place, with what that took."""
+
+    def __init__(self, function: Callable[..., Tree], arguments: Tree, **options: Any) -> None:
+        self.arguments = jax.block_until_ready(arguments)
+        jax.clear_caches()  # type: ignore[no-untyped-call]
+        lowered = jax.jit(function, **options).lower(*arguments)
+        start = time.perf_counter()
+        self.compiled = lowered.compile()
+        self.compile_seconds = time.perf_counter() - start
+        self.result = self()
+        self.first_result_seconds = time.perf_counter() - start
+
+    def __call__(self) -> Tree:
+        return jax.block_until_ready(self.compiled(*self.arguments))
+
+
+def check_agreement(name: str, ours: Tree, theirs: Tree) -> None:
+    """Each array must be within a thousandth of its largest element."""
+    for actual, expected in zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True):
+        limit = 1e-3 * np.abs(expected).max() if expected.dtype.kind in "fc" else 0
+        np.testing.assert_allclose(actual, expected, 0, limit, equal_nan=False, err_msg=name)

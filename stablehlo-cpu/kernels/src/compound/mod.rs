@@ -1,0 +1,122 @@
+//! Several elementwise functions as one loop of AVX2 code.
+//!
+//! A loop for each function stores every value and reads one array at a time. This keeps values
+//! in registers and reads all arrays at once. Cranelift cannot, having no 256-bit vectors.
+
+mod assembler;
+mod functions;
+mod writer;
+
+use memmap2::{Mmap, MmapMut};
+use smallvec::SmallVec;
+use stablehlo_ir::ElementType;
+
+use crate::{Function, has_fma};
+
+const VECTOR_BYTES: usize = 32;
+
+/// An array that a [`Compound`] reads.
+#[derive(Clone, Copy, Debug)]
+pub struct Source {
+    /// The bytes in an element: 1 for booleans, and otherwise the width of a lane.
+    pub width: usize,
+    /// Whether one element stands for all.
+    pub is_uniform: bool,
+}
+
+/// A value that a [`Compound`] computes.
+#[derive(Clone, Debug)]
+pub struct Term {
+    /// Its [`lane_width`](Compound::lane_width) must be the compound's.
+    pub function: Function,
+    /// The type of the last operand.
+    pub element: ElementType,
+    /// What the function is applied to.
+    pub operands: SmallVec<[Operand; 3]>,
+}
+
+/// What a [`Term`] reads, by position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    /// One of the sources.
+    Source(usize),
+    /// An earlier term.
+    Term(usize),
+}
+
+/// Gives the bits that the [`elementwise`](crate::elementwise) loops of its terms would.
+pub struct Compound {
+    code: Mmap,
+    lanes: usize,
+    sources: Vec<Source>,
+    result_widths: Vec<usize>,
+}
+
+impl Compound {
+    /// The width of the lanes in which a function can be a term. `None` if it cannot, on this CPU.
+    pub fn lane_width(function: Function, element: ElementType) -> Option<usize> {
+        functions::lane_width(function, element)
+            .filter(|_| cfg!(target_arch = "x86_64") && has_fma())
+    }
+
+    /// `results` are the position and the element width of each term to store. `None` if there is
+    /// too much to keep track of, or the system allows no code to be made.
+    pub fn new(sources: Vec<Source>, terms: &[Term], results: &[(usize, usize)]) -> Option<Self> {
+        let width = Self::lane_width(terms[0].function, terms[0].element)?;
+        let result_widths: Vec<_> = results.iter().map(|&(_, width)| width).collect();
+        let mut widths = sources.iter().map(|source| &source.width).chain(&result_widths);
+        // These are all that the code's accesses to memory depend on.
+        assert!(widths.all(|&other| other == width || (other, width) == (1, 4)));
+        let bytes = writer::write(width, &sources, terms, results)?;
+        let mut memory = MmapMut::map_anon(bytes.len()).ok()?;
+        memory.copy_from_slice(&bytes);
+        Some(Self {
+            code: memory.make_exec().ok()?,
+            lanes: VECTOR_BYTES / width,
+            sources,
+            result_widths,
+        })
+    }
+
+    /// Computes `count` elements of each result.
+    #[inline]
+    pub fn run(&self, count: usize, sources: &[&[u8]], results: &mut [&mut [u8]]) {
+        if count < self.lanes {
+            return self.run_padded(count, sources, results);
+        }
+        assert!(sources.len() == self.sources.len() && results.len() == self.result_widths.len());
+        let mut pointers = SmallVec::<[*const u8; 16]>::new();
+        for (bytes, source) in sources.iter().zip(&self.sources) {
+            pointers
+                .push(bytes[..source.width * if source.is_uniform { 1 } else { count }].as_ptr());
+        }
+        for (bytes, width) in results.iter_mut().zip(&self.result_widths) {
+            pointers.push(bytes[..width * count].as_mut_ptr());
+        }
+        #[cfg(target_arch = "x86_64")]
+        #[allow(unsafe_code)]
+        // SAFETY: the CPU has AVX2, and the code has this signature. It accesses a vector of each
+        // array at positions up to the one given, and the slices above are long enough for that.
+        unsafe {
+            let entry: extern "sysv64" fn(*const *const u8, usize) =
+                std::mem::transmute(self.code.as_ptr());
+            entry(pointers.as_ptr(), count - self.lanes);
+        }
+    }
+
+    #[cold]
+    fn run_padded(&self, count: usize, sources: &[&[u8]], results: &mut [&mut [u8]]) {
+        let padded = sources.iter().map(|bytes| std::array::from_fn(|n| bytes[n % bytes.len()]));
+        let padded: Vec<[u8; VECTOR_BYTES]> = padded.collect();
+        let mut computed = vec![[0; VECTOR_BYTES]; results.len()];
+        let sources: Vec<_> = padded.iter().map(|vector| &vector[..]).collect();
+        self.run(
+            self.lanes,
+            &sources,
+            &mut computed.iter_mut().map(|vector| &mut vector[..]).collect::<Vec<_>>(),
+        );
+        for ((result, vector), width) in results.iter_mut().zip(computed).zip(&self.result_widths) {
+            result[..count * width].copy_from_slice(&vector[..count * width]);
+        }
+    }
+}

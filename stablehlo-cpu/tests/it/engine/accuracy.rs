@@ -1,0 +1,76 @@
+//! The engine's own elementary functions and conversions, against the evaluator's.
+
+use stablehlo_cpu::{Engine, Evaluator, LoneDevice, Options, Tensor};
+use stablehlo_ir::ElementType::{self, BF16, F16, F32, F64};
+
+use crate::checks::{Rule, check};
+
+fn compare(op: &str, x: &Tensor, result: ElementType, ulps: u64) {
+    let [from, to] =
+        [x.element_type(), result].map(|element| format!("tensor<{}x{element}>", x.shape()[0]));
+    let text = format!(
+        "func.func @main(%x: {from}) -> {to} {{ %y = {op} : ({from}) -> {to} return %y : {to} }}"
+    );
+    let (module, options) = (stablehlo_ir::load(text.as_bytes()).unwrap(), Options::default());
+    let [actual, expected] = [
+        Engine::new(&module, &options).unwrap().run(vec![x.clone().into()], &LoneDevice),
+        Evaluator::new(&module, &options).unwrap().run(vec![x.clone().into()], &LoneDevice),
+    ]
+    .map(|results| results.unwrap().remove(0).into_tensor().unwrap());
+    assert_eq!(check(&actual, &expected, &Rule::Ulps(0..=ulps)), Ok(()), "{op} on {from}");
+}
+
+/// Numbers of every magnitude, and many more of those that programs compute with.
+fn samples(element: ElementType) -> Tensor {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut numbers =
+        vec![0.0, -0.0, 1.0, -1.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 88.72, 709.78];
+    for _ in super::seeds(10_000) {
+        numbers
+            .extend([1.0, 4.0, 110.0, 750.0, 2e6].map(|reach| (2.0 * random.f64() - 1.0) * reach));
+        numbers.extend([f64::from_bits(random.u64(..)), f32::from_bits(random.u32(..)).into()]);
+    }
+    let singles: Vec<_> = numbers.iter().map(|&number| number as f32).collect();
+    let shape = [numbers.len()];
+    if element == F32 {
+        Tensor::from_slice(F32, &shape, &singles)
+    } else {
+        Tensor::from_slice(F64, &shape, &numbers)
+    }
+    .unwrap()
+}
+
+#[test]
+fn functions_are_within_three_units_in_the_last_place() {
+    let names = [
+        "cosine",
+        "exponential",
+        "exponential_minus_one",
+        "log",
+        "log_plus_one",
+        "logistic",
+        "rsqrt",
+        "sine",
+        "tanh",
+    ];
+    for element in [F32, F64] {
+        let x = samples(element);
+        names.iter().for_each(|name| compare(&format!("\"stablehlo.{name}\"(%x)"), &x, element, 3));
+        compare("stablehlo.custom_call @mhlo.erf(%x)", &x, element, 3);
+    }
+}
+
+#[test]
+fn half_precision_conversions_are_exact() {
+    let halves: Vec<u16> = (0..=u16::MAX).collect();
+    // Each tie between two halves of either kind, and its neighbours.
+    let singles: Vec<u32> = (0..1u32 << 20)
+        .step_by(5)
+        .flat_map(|n| [0, 1, u32::MAX].map(|d| (n << 12).wrapping_add(d)))
+        .collect();
+    for half in [BF16, F16] {
+        let convert = "\"stablehlo.convert\"(%x)";
+        compare(convert, &Tensor::from_slice(half, &[halves.len()], &halves).unwrap(), F32, 0);
+        compare(convert, &Tensor::from_slice(F32, &[singles.len()], &singles).unwrap(), half, 0);
+    }
+}

@@ -1,0 +1,5 @@
+//! The backend that does nothing, as a plugin.
+
+#![forbid(unsafe_code)]
+
+pjrt_plugin_sdk::export_plugin!(pjrt_test_backends::Idle);

@@ -7,7 +7,8 @@ use crate::simd::{prefetch, vectorised};
 use crate::{Combiner, Layout, Threads, Transfer, by_width};
 
 /// How many windows ahead to ask for memory.
-const LOOKAHEAD: usize = 8;
+const LOOKAHEAD: usize = 4;
+const BATCH: usize = 256;
 
 /// Parts of one shape, each at an `i32` offset. Packed, they follow one another densely.
 #[derive(Clone, Debug)]
@@ -138,21 +139,27 @@ impl Windows {
             let own = part * share..part * share + target.len();
             // The bytes of a window that are in this part, in the target and in the updates.
             let overlap = |window: usize| {
-                let start = usize::try_from(*offsets.get(window)?).ok()? * self.width;
+                let start = offsets[window] as usize * self.width;
                 let (first, end) = (start.max(own.start), (start + bytes).min(own.end));
-                (first < end)
-                    .then(|| (first - own.start..end - own.start, window * bytes + first - start))
+                (first - own.start..end - own.start, window * bytes + first - start)
             };
-            for window in 0..offsets.len() {
-                if let Some((range, from)) = overlap(window + LOOKAHEAD) {
-                    prefetch_start(&updates[from..][..range.len()]);
-                    prefetch_start(&target[range]);
+            let starts = (own.start + 1).saturating_sub(bytes) as i64..own.end as i64;
+            for batch in (0..offsets.len()).step_by(BATCH) {
+                // A branch on whose each window is would be mispredicted half the time.
+                let (mut windows, mut count) = ([0; BATCH], 0);
+                for (window, &offset) in (batch..batch + BATCH).zip(&offsets[batch..]) {
+                    let start = i64::from(offset) * self.width as i64;
+                    windows[count] = window;
+                    count += usize::from((starts.start <= start) & (start < starts.end));
                 }
-                let Some((range, from)) = overlap(window) else { continue };
-                let update = &updates[from..][..range.len()];
-                match combiner {
-                    Some(combiner) => (combiner.accumulate)(&mut target[range], update, 0),
-                    None => target[range].copy_from_slice(update),
+                for n in 0..count {
+                    prefetch_start(&target[overlap(windows[(n + LOOKAHEAD).min(count - 1)]).0]);
+                    let (range, from) = overlap(windows[n]);
+                    let update = &updates[from..][..range.len()];
+                    match combiner {
+                        Some(combiner) => (combiner.accumulate)(&mut target[range], update, 0),
+                        None => target[range].copy_from_slice(update),
+                    }
                 }
             }
         });
@@ -162,7 +169,7 @@ impl Windows {
 /// The hardware takes over within a long window.
 #[inline]
 fn prefetch_start(window: &[u8]) {
-    window.chunks(64).take(8).for_each(|line| prefetch(line.as_ptr()));
+    (0..4).for_each(|line| prefetch(window.as_ptr().wrapping_add((64 * line).min(window.len()))));
 }
 
 fn replace_each<const WIDTH: usize>(target: &mut [u8], offsets: &[i32], updates: &[u8]) {

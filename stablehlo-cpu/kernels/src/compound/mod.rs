@@ -20,7 +20,7 @@ const VECTOR_BYTES: usize = 32;
 pub struct Source {
     /// The bytes in an element: 1 for booleans, and otherwise the width of a lane.
     pub width: usize,
-    /// Whether one element stands for all.
+    /// Whether one element stands for a whole row.
     pub is_uniform: bool,
 }
 
@@ -78,45 +78,70 @@ impl Compound {
         })
     }
 
-    /// Computes `count` elements of each result.
+    /// Computes `rows` rows of `length` elements of each result. Each source comes with the bytes
+    /// from one of its rows to the next.
     #[inline]
-    pub fn run(&self, count: usize, sources: &[&[u8]], results: &mut [&mut [u8]]) {
-        if count < self.lanes {
-            return self.run_padded(count, sources, results);
+    pub fn run(
+        &self,
+        [rows, length]: [usize; 2],
+        sources: &[(&[u8], usize)],
+        results: &mut [&mut [u8]],
+    ) {
+        if length < self.lanes {
+            return (0..rows).for_each(|row| self.run_padded(row, length, sources, results));
         }
         assert!(sources.len() == self.sources.len() && results.len() == self.result_widths.len());
-        let mut pointers = SmallVec::<[*const u8; 16]>::new();
-        for (bytes, source) in sources.iter().zip(&self.sources) {
-            pointers
-                .push(bytes[..source.width * if source.is_uniform { 1 } else { count }].as_ptr());
+        let (mut pointers, mut pitches) =
+            (SmallVec::<[*const u8; 16]>::new(), SmallVec::<[usize; 16]>::new());
+        let extent = |pitch: usize, row: usize| {
+            pitch.saturating_mul(rows.saturating_sub(1)).saturating_add(row)
+        };
+        for (&(bytes, pitch), source) in sources.iter().zip(&self.sources) {
+            let row = source.width.saturating_mul(if source.is_uniform { 1 } else { length });
+            pointers.push(bytes[..extent(pitch, row)].as_ptr());
+            pitches.push(pitch);
         }
         for (bytes, width) in results.iter_mut().zip(&self.result_widths) {
-            pointers.push(bytes[..width * count].as_mut_ptr());
+            let row = width.saturating_mul(length);
+            pointers.push(bytes[..extent(row, row)].as_mut_ptr());
+            pitches.push(row);
         }
-        #[cfg(target_arch = "x86_64")]
-        #[allow(unsafe_code)]
-        // SAFETY: the CPU has AVX2, and the code has this signature. It accesses a vector of each
-        // array at positions up to the one given, and the slices above are long enough for that.
-        unsafe {
-            let entry: extern "sysv64" fn(*const *const u8, usize) =
-                std::mem::transmute(self.code.as_ptr());
-            entry(pointers.as_ptr(), count - self.lanes);
+        for _ in 0..rows {
+            #[cfg(target_arch = "x86_64")]
+            #[allow(unsafe_code)]
+            // SAFETY: the CPU has AVX2, and the code has this signature. It accesses a vector of
+            // each row at positions up to the one given, and the slices above hold all rows.
+            unsafe {
+                let entry: extern "sysv64" fn(*const *const u8, usize) =
+                    std::mem::transmute(self.code.as_ptr());
+                entry(pointers.as_ptr(), length - self.lanes);
+            }
+            pointers.iter_mut().zip(&pitches).for_each(|(at, &pitch)| *at = at.wrapping_add(pitch));
         }
     }
 
     #[cold]
-    fn run_padded(&self, count: usize, sources: &[&[u8]], results: &mut [&mut [u8]]) {
-        let padded = sources.iter().map(|bytes| std::array::from_fn(|n| bytes[n % bytes.len()]));
+    fn run_padded(
+        &self,
+        row: usize,
+        length: usize,
+        sources: &[(&[u8], usize)],
+        results: &mut [&mut [u8]],
+    ) {
+        let padded = sources.iter().map(|(bytes, pitch)| {
+            std::array::from_fn(|n| bytes.get(row * pitch + n).copied().unwrap_or(0))
+        });
         let padded: Vec<[u8; VECTOR_BYTES]> = padded.collect();
+        let sources: Vec<_> = padded.iter().map(|vector| (&vector[..], 0)).collect();
         let mut computed = vec![[0; VECTOR_BYTES]; results.len()];
-        let sources: Vec<_> = padded.iter().map(|vector| &vector[..]).collect();
         self.run(
-            self.lanes,
+            [1, self.lanes],
             &sources,
             &mut computed.iter_mut().map(|vector| &mut vector[..]).collect::<Vec<_>>(),
         );
         for ((result, vector), width) in results.iter_mut().zip(computed).zip(&self.result_widths) {
-            result[..count * width].copy_from_slice(&vector[..count * width]);
+            result[row * length * width..][..length * width]
+                .copy_from_slice(&vector[..length * width]);
         }
     }
 }

@@ -91,13 +91,13 @@ pub(in crate::engine) fn compile(
     let nanoseconds = count.saturating_mul(costs.chain(stores).sum()) / 1000;
 
     let has_compound =
-        count >= 16 && instructions.iter().filter_map(hot::lane_width).nth(1).is_some();
+        count >= 16 && instructions.iter().filter_map(hot::lane_width).next().is_some();
     let kept = if has_compound { instructions.clone() } else { Vec::new() };
     let (value_count, draft) = (
         instructions.len(),
         Draft { instructions: kept, written, count, span, fold: fold.copied() },
     );
-    let cold = draft.program(instructions, value_count);
+    let cold = draft.program(instructions, value_count, None);
     let draft = has_compound.then(|| Box::new((draft, Default::default())));
     (Fusion { constants, outputs, cold, draft, nanoseconds }, inputs)
 }
@@ -183,7 +183,7 @@ impl Compiler<'_> {
     /// The operand with an element for each position, in a register.
     fn whole(&mut self, operand: Operand) -> Operand {
         match operand.is_uniform || matches!(operand.place, Place::Constant(_)) {
-            true => self.emit(Work::Spread(operand.element), &[operand], operand.element, false),
+            true => self.emit(Work::Spread, &[operand], operand.element, false),
             false => operand,
         }
     }

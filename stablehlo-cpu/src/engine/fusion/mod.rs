@@ -49,6 +49,8 @@ struct Program {
     register_bytes: usize,
     tiling: Tiling,
     tile_count: usize,
+    /// The length of the rows that `Work::Rows` loads, which divides that of every tile.
+    row: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -65,6 +67,11 @@ enum Work {
         input: usize,
         layout: Layout,
     },
+    /// A load that only compounds read, so its rows may stay apart.
+    Rows {
+        input: usize,
+        layout: Layout,
+    },
     Count(Layout),
     /// With `first`, the mapper applies that to two operands before its own function.
     Map {
@@ -73,7 +80,7 @@ enum Work {
         element: ElementType,
     },
     /// Repeats a uniform operand.
-    Spread(ElementType),
+    Spread,
     Fold(Combiner),
     Compound(Arc<Compound>),
 }
@@ -105,16 +112,22 @@ struct Output {
 
 impl Draft {
     /// The program of these instructions, which are the draft's own or do the same.
-    fn program(&self, mut instructions: Vec<Instruction>, value_count: usize) -> Program {
+    fn program(
+        &self,
+        mut instructions: Vec<Instruction>,
+        value_count: usize,
+        row: Option<usize>,
+    ) -> Program {
         let targets = instructions.iter().flat_map(|instruction| &instruction.targets);
         let widest = targets.map(|target| usize::from(target.width)).max().unwrap_or(1);
         let scratch_registers = registers::assign(&mut instructions, &self.written, value_count);
-        let tiling = Tiling::new(
+        let mut tiling = Tiling::new(
             self.count,
             self.span,
             self.fold.as_ref(),
             (scratch_registers + 1) * widest.min(4),
         );
+        tiling.keep_rows_whole(row.unwrap_or(1));
         // The skew keeps a store to one register from stalling loads at the same place in the next.
         let skew = if self.count > 256 { 320 } else { 0 };
         let register_bytes = (tiling.size * widest).next_multiple_of(64) + skew;
@@ -124,13 +137,12 @@ impl Draft {
             register_bytes,
             tiling,
             tile_count: tiling.tile_count(),
+            row,
         }
     }
 
-    fn hot_program(&self) -> Program {
-        self.program(
-            hot::with_compounds(&self.instructions, &self.written),
-            self.instructions.len(),
-        )
+    fn hot_program(&self) -> Option<Program> {
+        let (instructions, row) = hot::rewrite(self)?;
+        Some(self.program(instructions, self.instructions.len(), row))
     }
 }

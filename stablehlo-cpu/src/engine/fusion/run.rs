@@ -24,6 +24,8 @@ struct Register<'a> {
     memory: &'a mut [u8],
     /// A part of an input that stands in for the memory, to save copying it.
     lent: Option<&'a [u8]>,
+    /// The bytes from one lent row to the next, if they are not neighbours.
+    pitch: Option<usize>,
 }
 
 type Parts<'a> = SmallVec<[&'a mut [u8]; 4]>;
@@ -37,7 +39,7 @@ impl Fusion {
 
     fn run(&self, values: &mut Vec<Storage>, context: &Context) -> Result<()> {
         let hot = self.draft.as_deref().and_then(|(draft, hot)| {
-            hot.get(self.nanoseconds, context.hot_nanoseconds, || Some(draft.hot_program()))
+            hot.get(self.nanoseconds, context.hot_nanoseconds, || draft.hot_program())
         });
         let program = hot.unwrap_or(&self.cold);
         let (tile_count, input_count) = (program.tile_count, values.len());
@@ -107,7 +109,7 @@ impl Fusion {
             for _ in 0..program.scratch_registers {
                 registers.push(Register {
                     memory: cut(&mut scratch, program.register_bytes),
-                    lent: None,
+                    ..Register::default()
                 });
             }
             let registers = &mut registers[..];
@@ -120,7 +122,7 @@ impl Fusion {
                     register.memory = cut(rest, count * output.width);
                 }
                 for instruction in &program.instructions {
-                    self.execute(instruction, &tile, inputs, registers);
+                    self.execute(instruction, program.row, &tile, inputs, registers);
                 }
             }
         });
@@ -130,20 +132,21 @@ impl Fusion {
     fn execute<'a>(
         &self,
         instruction: &Instruction,
+        row: Option<usize>,
         tile: &Range<usize>,
         inputs: &[Input<'a>],
         registers: &mut [Register<'a>],
     ) {
         let (Instruction { work, operands, targets }, length) = (instruction, tile.len());
         if let Work::Compound(compound) = work {
-            return self.execute_compound(compound, instruction, length, registers);
+            return self.execute_compound(compound, instruction, row, length, registers);
         }
         let target = &targets[0];
         let (register, width) = (target.register(), usize::from(target.width));
         let memory = mem::take(&mut registers[register].memory);
         let bytes = |operand: &Operand| operand.bytes(length);
         let read = |operand: &Operand| self.read(operand, length, registers);
-        let mut lent = None;
+        let (mut lent, mut pitch) = (None, None);
         match work {
             Work::Map { mapper, .. } => {
                 let operand = |n| operands.get(n).map_or(&[][..], read);
@@ -160,18 +163,29 @@ impl Fusion {
                     layout.read(width, source, tile.start, &mut memory[..bytes(target)])
                 }
             },
+            Work::Rows { input, layout } => match (inputs[*input], row_pitch(layout, tile)) {
+                (Input::Apart(source), Some(elements)) => {
+                    lent = Some(&source[layout.at(tile.start) as usize * width..]);
+                    pitch = Some(elements * width);
+                }
+                (Input::Apart(source), None) => {
+                    layout.read(width, source, tile.start, &mut memory[..bytes(target)])
+                }
+                (Input::Overwritten(_), _) => unreachable!("a donor is read in order"),
+            },
             Work::Count(layout) => counter(layout, width, tile.start, &mut memory[..bytes(target)]),
-            Work::Spread(_) => fill(&mut memory[..bytes(target)], read(&operands[0])),
+            Work::Spread => fill(&mut memory[..bytes(target)], read(&operands[0])),
             Work::Fold(combiner) => (combiner.rows)(memory, read(&operands[0])),
             Work::Compound(_) => unreachable!("it has returned"),
         }
-        registers[register] = Register { memory, lent };
+        registers[register] = Register { memory, lent, pitch };
     }
 
     fn execute_compound(
         &self,
         compound: &Compound,
         instruction: &Instruction,
+        row: Option<usize>,
         length: usize,
         registers: &mut [Register],
     ) {
@@ -179,14 +193,21 @@ impl Fusion {
         for target in &instruction.targets {
             results.push(mem::take(&mut registers[target.register()].memory));
         }
-        let mut sources = SmallVec::<[&[u8]; 16]>::new();
+        let mut sources = SmallVec::<[_; 16]>::new();
+        let (rows, row) = row.map_or((1, length), |row| (length / row, row));
         for operand in &instruction.operands {
-            sources.push(self.read(operand, length, registers));
+            let pitch = match operand.place {
+                Place::Register(n) if !operand.is_uniform => {
+                    registers[n as usize].pitch.unwrap_or(operand.bytes(row))
+                }
+                _ => 0,
+            };
+            sources.push((self.read(operand, length, registers), pitch));
         }
-        compound.run(length, &sources, &mut results);
+        compound.run([rows, row], &sources, &mut results);
         drop(sources);
         for (target, memory) in instruction.targets.iter().zip(results) {
-            registers[target.register()] = Register { memory, lent: None };
+            registers[target.register()] = Register { memory, ..Register::default() };
         }
     }
 
@@ -197,7 +218,7 @@ impl Fusion {
                 &bytemuck::bytes_of(&self.constants[n as usize])[..operand.width.into()]
             }
             Place::Register(n) => {
-                let Register { memory, lent } = &registers[n as usize];
+                let Register { memory, lent, .. } = &registers[n as usize];
                 lent.unwrap_or_else(|| &memory[..operand.bytes(length)])
             }
         }
@@ -221,6 +242,15 @@ fn is_one_run(layout: &Layout, tile: &Range<usize>) -> bool {
         [only] => only.stride == 1,
         axes => axes[0].stride == 1 && tile.start % axes[0].size + tile.len() <= axes[0].size,
     }
+}
+
+/// The distance from each row of a tile to the next, if it is the same throughout.
+#[inline]
+fn row_pitch(layout: &Layout, tile: &Range<usize>) -> Option<usize> {
+    let [inner, outer, rest @ ..] = layout.axes() else { return None };
+    let plane = inner.size * outer.size;
+    let is_in_one_plane = rest.is_empty() || tile.start % plane + tile.len() <= plane;
+    usize::try_from(outer.stride).ok().filter(|_| is_in_one_plane)
 }
 
 #[inline]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use stablehlo_cpu_kernels::{Fold, Layout};
 
 /// A row at least this long is worth tiles of its own, which then need no copy of it.
-const LONG_ROW: usize = 256;
+pub(super) const LONG_ROW: usize = 256;
 /// What the live registers may take of the first-level cache.
 const CACHE_BYTES: usize = 20 << 10;
 
@@ -44,6 +44,12 @@ impl Tiling {
         Self { count, span, size: size.min(count), per_span: span.div_ceil(size) }
     }
 
+    /// Shortens tiles to a multiple of `row`, which divides the span and is no longer than a tile.
+    pub(super) fn keep_rows_whole(&mut self, row: usize) {
+        self.size -= self.size % row;
+        self.per_span = self.span.div_ceil(self.size);
+    }
+
     pub(super) fn tile_count(&self) -> usize {
         self.count / self.span * self.per_span
     }
@@ -80,6 +86,6 @@ impl Tiling {
     }
 }
 
-fn greatest_common_divisor(a: usize, b: usize) -> usize {
+pub(super) fn greatest_common_divisor(a: usize, b: usize) -> usize {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }

@@ -3,9 +3,9 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use stablehlo_ir::{BinaryOp, ElementType};
 
-use crate::Threads;
 use crate::elementwise::Real;
 use crate::simd::vectorised;
+use crate::{Axis, Threads};
 
 /// Rows shorter than this are folded from left to right, and longer ones in several lanes.
 pub const SEQUENTIAL_ROW: usize = 16;
@@ -24,7 +24,8 @@ pub struct Combiner {
     pub rows: fn(totals: &mut [u8], terms: &[u8]),
     /// Folds into the totals the terms at each multiple of `pitch` bytes; with 0, only the first.
     pub(crate) accumulate: fn(totals: &mut [u8], terms: &[u8], pitch: usize),
-    pub(crate) scatter: fn(totals: &mut [u8], offsets: &[i32], terms: &[u8]),
+    /// Folds a window of terms into the totals at each offset that is not negative.
+    pub(crate) scatter: fn(totals: &mut [u8], offsets: &[i32], terms: &[u8], window: Axis),
     scan: fn(totals: &mut [u8], terms: &[u8], inner: usize),
 }
 
@@ -49,8 +50,8 @@ macro_rules! combiner {
             accumulate: |totals, terms, pitch| {
                 accumulate(cast_slice_mut(totals), cast_slice(terms), pitch / size_of::<$ty>(), combine)
             },
-            scatter: |totals, offsets, terms| {
-                scatter(cast_slice_mut(totals), offsets, cast_slice(terms), combine)
+            scatter: |totals, offsets, terms, window| {
+                scatter(cast_slice_mut(totals), offsets, cast_slice(terms), window, combine)
             },
             scan: |totals, terms, inner| {
                 let step = |$a: $wide, term: $ty| {
@@ -228,11 +229,24 @@ fn accumulate<T: Pod>(totals: &mut [T], terms: &[T], pitch: usize, combine: impl
     );
 }
 
-fn scatter<T: Pod>(totals: &mut [T], offsets: &[i32], terms: &[T], combine: impl Fn(T, T) -> T) {
-    for (&offset, &term) in offsets.iter().zip(terms) {
-        if let Ok(offset) = usize::try_from(offset) {
-            totals[offset] = combine(totals[offset], term);
+fn scatter<T: Pod>(
+    totals: &mut [T],
+    offsets: &[i32],
+    terms: &[T],
+    window: Axis,
+    combine: impl Fn(T, T) -> T,
+) {
+    if window.size == 1 {
+        for (&offset, &term) in offsets.iter().zip(terms).filter(|(offset, _)| **offset >= 0) {
+            totals[offset as usize] = combine(totals[offset as usize], term);
         }
+        return;
+    }
+    for (&offset, terms) in
+        offsets.iter().zip(terms.chunks_exact(window.size)).filter(|(offset, _)| **offset >= 0)
+    {
+        let totals = totals[offset as usize..].iter_mut().step_by(window.stride as usize);
+        totals.zip(terms).for_each(|(total, &term)| *total = combine(*total, term));
     }
 }
 

@@ -87,11 +87,11 @@ impl Windows {
         threads: Threads,
     ) {
         let (offsets, width) = (cast_slice::<u8, i32>(offsets), self.width);
-        match combiner {
-            Some(combiner) if self.count == 1 => {
-                return (combiner.scatter)(target, offsets, updates);
+        match (combiner, self.layout.axes()) {
+            (Some(combiner), &[window]) if window.size < 24 || window.stride > 1 => {
+                return (combiner.scatter)(target, offsets, updates, window);
             }
-            None if self.count == 1 => {
+            (None, _) if self.count == 1 => {
                 return by_width!(width, replace_each(target, offsets, updates));
             }
             _ => {}
@@ -99,7 +99,7 @@ impl Windows {
         if self.layout.is_contiguous() && offsets.len() > 1 {
             return self.put_rows(target, offsets, updates, combiner, threads);
         }
-        let stride = self.layout.axes()[0].stride as usize;
+        let inner = self.layout.axes()[0];
         for (update, &start) in updates.chunks_exact(self.count * width).zip(offsets) {
             let Ok(start) = usize::try_from(start) else { continue };
             let window = &mut target[start * width..];
@@ -112,11 +112,9 @@ impl Windows {
                     &mut window[offset as usize * width..],
                     &update[run.start * width..run.end * width],
                 );
-                if stride == 1 {
-                    return (combiner.accumulate)(&mut part[..update.len()], update, 0);
-                }
-                for (part, update) in part.chunks_mut(stride * width).zip(update.chunks(width)) {
-                    (combiner.scatter)(part, &[0], update);
+                match inner.stride {
+                    1 => (combiner.accumulate)(&mut part[..update.len()], update, 0),
+                    _ => (combiner.scatter)(part, &[0], update, inner),
                 }
             });
         }

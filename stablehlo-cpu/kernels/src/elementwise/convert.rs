@@ -3,6 +3,7 @@
 use stablehlo_ir::ElementType::{self, *};
 
 use super::Map;
+use super::math::low_bits;
 
 /// Rust's `as` wraps integers, saturates floats and rounds to nearest, as `convert` does.
 macro_rules! casts {
@@ -28,6 +29,10 @@ pub(super) fn conversion(from: ElementType, to: ElementType) -> Option<Map> {
         (F16, F32) => unary!(|a: u16| widen_half(a.into())),
         (F32, BF16) => unary!(|a: u32| round_to_bfloat(a) as u16),
         (F32, F16) => unary!(|a: u32| round_to_half(a) as u16),
+        (F32, C64) => unary!(|a: f32| [a, 0.0]),
+        (F64, C128) => unary!(|a: f64| [a, 0.0]),
+        (F32, I32) => unary!(|a: f32| saturate(a.into())),
+        (F64, I32) => unary!(|a: f64| saturate(a)),
         (Bool, _) => casts!(to, |a: u8| a & 1),
         (F32, _) => casts!(to, |a: f32| a),
         (F64, _) => casts!(to, |a: f64| a),
@@ -39,6 +44,12 @@ pub(super) fn conversion(from: ElementType, to: ElementType) -> Option<Map> {
         (U64, _) => casts!(to, |a: u64| a),
         _ => return None,
     })
+}
+
+/// As `as i32`, which the compiler does not vectorise.
+#[inline(always)]
+fn saturate(number: f64) -> u32 {
+    low_bits(if number.is_nan() { 0.0 } else { number.clamp(i32::MIN.into(), i32::MAX.into()) })
 }
 
 const INFINITY: u32 = f32::INFINITY.to_bits();

@@ -29,6 +29,7 @@ macro_rules! functions {
             Unary(Sqrt) => unary!(|a: $ty| a.sqrt()),
             Unary(Tanh) => unary!(|a: $ty, fma| math::tanh(a, fma)),
             Binary(Add) => binary!(|a: $ty, b| a + b),
+            Binary(Complex) => binary!(|a: $ty, b| [a, b]),
             Binary(Divide) => binary!(|a: $ty, b| a / b),
             Binary(Maximum) => binary!(|a: $ty, b| a.larger(b)),
             Binary(Minimum) => binary!(|a: $ty, b| a.smaller(b)),

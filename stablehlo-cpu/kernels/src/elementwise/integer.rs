@@ -7,6 +7,7 @@ use stablehlo_ir::op::ComparisonDirection::{Eq, Ne};
 
 use super::Function::{self, Binary, Compare, RotateLeft, Unary};
 use super::Map;
+use super::math::low_bits;
 
 /// The functions that depend on the sign.
 macro_rules! ordered {
@@ -48,6 +49,15 @@ macro_rules! functions {
 
 pub(super) fn function(function: Function, element: ElementType) -> Option<Map> {
     Some(match (element, function) {
+        // A quotient in `f64` has the right whole part, and can be vectorised.
+        (I32, Binary(Divide)) => binary!(|a: i32, b| if b == 0 { !0 } else { quotient(a, b) }),
+        (U32, Binary(Divide)) => binary!(|a: u32, b| if b == 0 { !0 } else { quotient(a, b) }),
+        (I32, Binary(Remainder)) => {
+            binary!(|a: i32, b| a.wrapping_sub(b.wrapping_mul(quotient(a, b) as i32)))
+        }
+        (U32, Binary(Remainder)) => {
+            binary!(|a: u32, b| a.wrapping_sub(b.wrapping_mul(quotient(a, b))))
+        }
         (I32 | U32, _) => functions!(function, element == I32, i32, u32),
         (I64 | U64, _) => functions!(function, element == I64, i64, u64),
         (Bool, Unary(Not)) => unary!(|a: u8| !a & 1),
@@ -57,6 +67,11 @@ pub(super) fn function(function: Function, element: ElementType) -> Option<Map> 
         (Bool, Compare(Eq)) => binary!(|a: u8, b| !(a ^ b) & 1),
         _ => return None,
     })
+}
+
+#[inline(always)]
+fn quotient<T: Into<f64>>(a: T, b: T) -> u32 {
+    low_bits(a.into() / b.into())
 }
 
 /// The steps of counter-based random generators, on 32 bits.

@@ -113,6 +113,12 @@ fn whole<T: Real>() -> f64 {
     1.5 * (1u64 << T::FRACTION_BITS) as f64
 }
 
+/// The whole part of a number below 2^51, wrapped to 32 bits.
+#[inline(always)]
+pub(super) fn low_bits(number: f64) -> u32 {
+    (number.trunc() + whole::<f64>()).to_bits() as u32
+}
+
 #[inline(always)]
 fn rounded_product<T: Real>(x: T, factor: f64, fma: bool) -> T {
     x.times_plus(T::of(factor), T::of(whole::<T>()), fma) - T::of(whole::<T>())

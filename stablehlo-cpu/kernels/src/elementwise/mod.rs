@@ -2,6 +2,7 @@
 
 #[macro_use]
 mod loops;
+mod complex;
 mod convert;
 mod float;
 mod integer;
@@ -80,6 +81,7 @@ pub fn elementwise(function: Function, operand: ElementType) -> Option<Map> {
         (Function::Bitcast(_), _) => Some(|out, [a, ..]| out.copy_from_slice(a)),
         (Function::Convert(result), _) => convert::conversion(operand, result),
         (Function::Select, _) => select(operand.byte_width()),
+        (_, ElementKind::Complex) => complex::function(function, operand),
         (_, ElementKind::Float) => float::function(function, operand),
         _ => integer::function(function, operand),
     }

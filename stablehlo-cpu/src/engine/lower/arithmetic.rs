@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use stablehlo_cpu_kernels::{FloatMode, Function, elementwise};
 use stablehlo_ir::op::{Compare, ComparisonDirection, ComparisonType};
-use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op};
+use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, UnaryOp};
 
 use crate::engine::array::Array;
 use crate::engine::graph::{Graph, Inputs, Kind};
@@ -26,6 +26,9 @@ impl Graph {
             Op::Binary(BinaryOp::Or) if let Some(rotated) = self.rotation(x[0], x[1]) => {
                 return Some(rotated);
             }
+            Op::Binary(BinaryOp::Power) if let Some(power) = self.simple_power(x[0], x[1]) => {
+                return Some(power);
+            }
             Op::Clamp => {
                 let raised = self.binary(BinaryOp::Maximum, x[1], x[0])?;
                 return self.binary(BinaryOp::Minimum, &raised, x[2]);
@@ -41,6 +44,11 @@ impl Graph {
         function
             .and_then(|function| self.vector(function, x, result))
             .or_else(|| self.plain(op, x, result))
+    }
+
+    /// For an op whose result is real.
+    pub(super) fn unary(&mut self, op: UnaryOp, x: &Array) -> Option<Array> {
+        self.apply(&Op::Unary(op), &[x], x.element.real())
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, lhs: &Array, rhs: &Array) -> Option<Array> {
@@ -108,6 +116,36 @@ impl Graph {
             self.binary_with(BinaryOp::ShiftRightArithmetic, &bits, key.bit_width() as Bits - 1)?;
         let below_sign = self.binary_with(BinaryOp::ShiftRightLogical, &sign, 1)?;
         self.binary(BinaryOp::Xor, &bits, &below_sign)
+    }
+
+    /// A power whose exponent is a constant that needs no logarithm.
+    fn simple_power(&mut self, x: &Array, exponent: &Array) -> Option<Array> {
+        matches!(x.element, ElementType::F32 | ElementType::F64).then_some(())?;
+        let bits = self.uniform_array(exponent)?;
+        let exponent = if x.element == ElementType::F32 {
+            f32::from_bits(bits as u32).into()
+        } else {
+            f64::from_bits(bits as u64)
+        };
+        match exponent {
+            1.0 => Some(x.clone()),
+            2.0 => self.binary(BinaryOp::Multiply, x, x),
+            3.0 => self
+                .binary(BinaryOp::Multiply, x, x)
+                .and_then(|square| self.binary(BinaryOp::Multiply, &square, x)),
+            0.5 => {
+                // Unlike the root, the power is positive at -0 and at minus infinity.
+                let lowest = self.scalar(ElementType::F32, f32::NEG_INFINITY.to_bits().into());
+                let lowest = self.convert(&lowest, x.element)?;
+                let (is_lowest, root) = (
+                    self.compare(ComparisonDirection::Eq, x, &lowest)?,
+                    self.unary(UnaryOp::Sqrt, x)?,
+                );
+                let signed = self.select(&is_lowest, x, &root)?;
+                self.unary(UnaryOp::Abs, &signed)
+            }
+            _ => None,
+        }
     }
 
     /// Recognises `x << n | x >> (width - n)`, of which random generators are made.

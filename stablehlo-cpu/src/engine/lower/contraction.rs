@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stablehlo_cpu_kernels::{Contraction, Index, Layout, Role};
 use stablehlo_ir::op::{Convolution, DotGeneral};
-use stablehlo_ir::{BinaryOp, ElementType, Op, TensorType, Value};
+use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, TensorType, UnaryOp, Value};
 
 use super::arithmetic::is_half;
 use super::{Lowerer, Readers};
@@ -146,24 +146,64 @@ impl Lowerer<'_> {
 }
 
 impl Graph {
-    /// The operands in the type that their products are summed in. `None` unless all are floats.
-    fn factors(&mut self, [lhs, rhs]: [&Array; 2], result: ElementType) -> Option<[Array; 2]> {
-        use ElementType::{F32, F64};
-        let types = [lhs.element, rhs.element, result];
-        let sum = if types.contains(&F64) { F64 } else { F32 };
-        types
-            .iter()
-            .all(|&element| is_half(element) || element == F32 || element == F64)
-            .then_some(())?;
-        Some([self.convert(lhs, sum)?, self.convert(rhs, sum)?])
+    /// The operands in the type that their products are summed in. `None` for integers
+    /// whose sums `f64` might not hold.
+    fn factors(&mut self, operands: [&Array; 2], result: ElementType) -> Option<[Array; 2]> {
+        use ElementType::*;
+        let types = [operands[0].element, operands[1].element, result];
+        let is_byte = |x: &&Array| matches!(x.element, I8 | U8) && x.count() < 1 << 36;
+        let sum = match types {
+            [C64, C64, C64] | [C128, C128, C128] => result,
+            [_, _, I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64] if operands.iter().all(is_byte) => {
+                F64
+            }
+            _ if types
+                .iter()
+                .any(|&element| !is_half(element) && element != F32 && element != F64) =>
+            {
+                return None;
+            }
+            _ if types.contains(&F64) => F64,
+            _ => F32,
+        };
+        Some([self.convert(operands[0], sum)?, self.convert(operands[1], sum)?])
     }
 
     fn contract(
         &mut self,
         operands: [&Array; 2],
-        mut indices: Vec<Index>,
+        indices: Vec<Index>,
         result: ElementType,
     ) -> Option<Id> {
+        let sums = match result.kind() {
+            ElementKind::Float => self.real_sums(operands, indices)?,
+            ElementKind::Complex => self.complex_sums(operands, &indices)?,
+            // Going through the widest integer makes the narrower ones wrap.
+            _ => self
+                .real_sums(operands, indices)
+                .and_then(|sums| self.convert(&sums, ElementType::I64))?,
+        };
+        let converted = self.convert(&sums, result)?;
+        Some(self.flat(&converted))
+    }
+
+    fn complex_sums(&mut self, operands: [&Array; 2], indices: &[Index]) -> Option<Array> {
+        // Each part is taken of the whole node, so that the strides still hold.
+        let mut part = |op, x: &Array| {
+            let part = self.unary(op, &Array::dense(x.node, x.element, &[self[x.node].count]))?;
+            Some(Array { node: self.flat(&part), element: part.element, ..x.clone() })
+        };
+        let (a, b) = (part(UnaryOp::Real, operands[0])?, part(UnaryOp::Imag, operands[0])?);
+        let (c, d) = (part(UnaryOp::Real, operands[1])?, part(UnaryOp::Imag, operands[1])?);
+        let [ac, bd, ad, bc] = [[&a, &c], [&b, &d], [&a, &d], [&b, &c]]
+            .map(|pair| self.real_sums(pair, indices.into()));
+        let (real, imaginary) =
+            (self.binary(BinaryOp::Subtract, &ac?, &bd?)?, self.binary(BinaryOp::Add, &ad?, &bc?)?);
+        self.apply(&Op::Binary(BinaryOp::Complex), &[&real, &imaginary], operands[0].element)
+    }
+
+    /// The sums, in the order in which the indices put them in memory.
+    fn real_sums(&mut self, operands: [&Array; 2], mut indices: Vec<Index>) -> Option<Array> {
         indices.retain(|index| index.size > 1);
         indices.sort_by_key(|index| Reverse((index.strides[2], index.strides[0].abs())));
         let (kept, summed) =
@@ -179,7 +219,7 @@ impl Graph {
 
         let is_depthwise =
             m.min(n) == 1 && kept.last().is_some_and(|index| index.role == Role::Batch);
-        let sums = if k == 1 || is_depthwise && m.max(n) > 1 && k <= MAX_UNROLLED_TERMS {
+        Some(if k == 1 || is_depthwise && m.max(n) > 1 && k <= MAX_UNROLLED_TERMS {
             let terms =
                 [0, 1].map(|side| Layout::new(operands[side].offset, view(side, summed).axes()));
             let mut sum = None;
@@ -217,8 +257,6 @@ impl Graph {
             )));
             let partial = self.array(kind, &operands.map(|x| x.node), element, &[parts, count]);
             self.fold(BinaryOp::Add, &partial, &[0])?
-        };
-        let converted = self.convert(&sums, result)?;
-        Some(self.flat(&converted))
+        })
     }
 }

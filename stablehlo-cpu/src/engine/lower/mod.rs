@@ -168,7 +168,7 @@ impl Lowerer<'_> {
             }
             Op::Scatter(op) => self.scatter(op, regions[0], &x),
             Op::SelectAndScatter(op) => self.select_and_scatter(op, regions, &x),
-            Op::Sort(op) => return Ok(self.sort(op, regions[0], &x)),
+            Op::Sort(op) => return Ok(self.sort(op, operation, &x)),
             op if op.is_elementwise() || *op == Op::BitcastConvert => {
                 self.graph.apply(op, &x.iter().collect::<SmallVec<[_; 3]>>(), result.element())
             }

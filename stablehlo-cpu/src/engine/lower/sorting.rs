@@ -2,9 +2,9 @@
 
 use stablehlo_cpu_kernels::{Function, Ranking};
 use stablehlo_ir::op::{ComparisonDirection, Sort};
-use stablehlo_ir::{BinaryOp, ElementKind, ElementType, RegionId};
+use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, Operation, RegionId};
 
-use super::{Arrays, Lowerer};
+use super::{Arrays, Lowerer, Readers};
 use crate::engine::array::Array;
 use crate::engine::graph::{Graph, Id, Kind};
 use crate::engine::tasks::producing;
@@ -13,7 +13,7 @@ use crate::scalar::Bits;
 use crate::tensor::Dims;
 
 impl Lowerer<'_> {
-    pub(super) fn sort(&mut self, op: &Sort, region: RegionId, x: &[Array]) -> Option<Arrays> {
+    pub(super) fn sort(&mut self, op: &Sort, operation: &Operation, x: &[Array]) -> Option<Arrays> {
         let mut order: Dims = (0..x[0].rank()).collect();
         order.swap(op.dimension.rem_euclid(x[0].rank() as i64) as usize, x[0].rank() - 1);
         let shape = x[0].permuted(&order).shape;
@@ -21,13 +21,35 @@ impl Lowerer<'_> {
             .iter()
             .map(|x| Array::dense(self.graph.flat(&x.permuted(&order)), x.element, &shape))
             .collect();
-        let (key, descending) = self.sort_key(region, &rows)?;
-        let ranks = self.graph.rank(key, descending, &shape, &shape)?;
-        Some(
-            rows.iter()
-                .map(|row| self.graph.take(row, &ranks, &[], &shape).permuted(&order))
-                .collect(),
-        )
+        let (key, descending) = self.sort_key(operation.regions()[0], &rows)?;
+        let mut kept = shape.clone();
+        let axis = order[order.len() - 1];
+        kept[order.len() - 1] = self.length_read(operation, axis).unwrap_or(x[0].shape[axis]);
+        let ranks = self.graph.rank(key, descending, &shape, &kept)?;
+        // The rest of each row has no memory, and the slices that follow leave it out.
+        let sorted = |row| {
+            Array { shape: shape.clone(), ..self.graph.take(row, &ranks, &[], &kept) }
+                .permuted(&order)
+        };
+        Some(rows.iter().map(sorted).collect())
+    }
+
+    /// How far along an axis the results are read, if only slices read them. That is top-k.
+    fn length_read(&self, operation: &Operation, axis: usize) -> Option<usize> {
+        operation.results().iter().try_fold(1, |length: usize, &result| {
+            match self.readers[result.index()] {
+                Readers::None => Some(length),
+                Readers::One(reader) if let Op::Slice(slice) = self.module[reader].op() => {
+                    let is_empty = slice
+                        .start_indices
+                        .iter()
+                        .zip(&slice.limit_indices)
+                        .any(|(start, limit)| start == limit);
+                    (!is_empty).then(|| length.max(slice.limit_indices[axis]))
+                }
+                _ => None,
+            }
+        })
     }
 
     /// The keys of `rows`, if the comparator is `key(a) < key(b)` or the reverse. Equal nodes are

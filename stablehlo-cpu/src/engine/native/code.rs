@@ -1,13 +1,16 @@
 //! Makes a translated loop executable, and calls it.
 
+use std::slice;
+
 use cranelift_codegen::Context;
 use cranelift_codegen::settings::{self, Configurable};
 use memmap2::{Mmap, MmapMut};
 use smallvec::SmallVec;
+use stablehlo_cpu_kernels::Threads;
 
 use super::translate;
 use crate::engine::control::Loop;
-use crate::engine::mapper::Mapper;
+use crate::engine::graph::{Graph, Kind, Node};
 use crate::error::Result;
 use crate::storage::Storage;
 
@@ -64,11 +67,29 @@ impl Code {
     }
 }
 
-/// What the code calls to apply a mapper to single elements. `widths` holds the bytes of each
-/// operand and of the result, a byte apiece.
-pub(super) extern "C" fn map_one(mapper: &Mapper, widths: u64, a: u64, b: u64, c: u64) -> u64 {
-    let (widths, operands, mut out) = (widths.to_le_bytes().map(usize::from), [a, b, c], 0u64);
-    let operands = [0, 1, 2].map(|n| &bytemuck::bytes_of(&operands[n])[..widths[n]]);
-    mapper.run(&mut bytemuck::bytes_of_mut(&mut out)[..widths[3]], &operands);
-    out
+/// What the code calls to compute a map, a fold of rows or a contraction with its usual loop.
+///
+/// # Safety
+/// Each pointer is to the elements of the node or of one of its inputs, and `out` is to no input's.
+pub(super) unsafe extern "C" fn compute(
+    graph: &Graph,
+    node: &Node,
+    out: *mut u8,
+    a: *const u8,
+    b: *const u8,
+    c: *const u8,
+) {
+    let mut x: [&[u8]; 3] = [&[]; 3];
+    for (n, (&input, start)) in node.inputs.iter().zip([a, b, c]).enumerate() {
+        // SAFETY: the caller's promise.
+        x[n] = unsafe { slice::from_raw_parts(start, graph[input].bytes()) };
+    }
+    // SAFETY: the caller's promise.
+    let out = unsafe { slice::from_raw_parts_mut(out, node.bytes()) };
+    match &node.kind {
+        Kind::Map(mapper) => mapper.run(out, &x),
+        Kind::Fold(fold) => (fold.combiner.rows)(out, x[0]),
+        Kind::Contract(contraction) => contraction.run(x[0], x[1], out, Threads::new(1)),
+        _ => unreachable!("no other node is called"),
+    }
 }

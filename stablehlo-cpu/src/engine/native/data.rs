@@ -16,7 +16,7 @@ pub(super) enum Data<'a> {
     Scalars(Rc<[Value]>),
     Constant(&'a [u8]),
     Counting,
-    /// Memory that nothing writes while the code runs.
+    /// Memory that nothing writes while it is in use.
     Fixed(Value),
     /// A large part of the state, which is updated where it is.
     State {
@@ -118,9 +118,7 @@ impl Emitter<'_> {
     /// Memory with the elements in it. `None` if they have been overwritten.
     pub(super) fn address(&mut self, node: &Node, data: &Data) -> Option<Value> {
         match *data {
-            Data::Constant(bytes) => {
-                Some(self.constant(types::I64, bytes.as_ptr().expose_provenance() as u64))
-            }
+            Data::Constant(bytes) => Some(self.pointer_to(bytes.as_ptr())),
             Data::Fixed(pointer) => Some(pointer),
             Data::State { pointer, array, version, .. } => {
                 (self.versions[array] == version).then_some(pointer)
@@ -129,12 +127,21 @@ impl Emitter<'_> {
         }
     }
 
-    /// A copy of the elements on the stack.
-    pub(super) fn spill(&mut self, node: &Node, data: &Data) -> Option<Value> {
+    /// Room on the stack for a node's elements.
+    pub(super) fn reserve(&mut self, node: &Node) -> Option<Value> {
         self.spend(node.count)?;
         let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, node.bytes() as u32, 3);
         let slot = self.builder.create_sized_stack_slot(slot);
-        let pointer = self.builder.ins().stack_addr(types::I64, slot, 0);
+        Some(self.builder.ins().stack_addr(types::I64, slot, 0))
+    }
+
+    pub(super) fn pointer_to<T>(&mut self, target: *const T) -> Value {
+        self.constant(types::I64, target.expose_provenance() as u64)
+    }
+
+    /// A copy of the elements on the stack.
+    pub(super) fn spill(&mut self, node: &Node, data: &Data) -> Option<Value> {
+        let pointer = self.reserve(node)?;
         for (index, &value) in self.elements(node, data)?.iter().enumerate() {
             self.store(node, pointer, index, value)?;
         }

@@ -1,32 +1,15 @@
 //! Elementwise functions as instructions. Each must give the bits that its vector loop gives.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{AbiParam, InstBuilder, MemFlagsData, Signature, Type, Value, types};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value, types};
 use stablehlo_cpu_kernels::Function;
 use stablehlo_ir::op::ComparisonDirection::{Eq, Le, Lt, Ne};
 use stablehlo_ir::{BinaryOp, ElementKind, ElementType, UnaryOp};
 
-use super::code::map_one;
 use super::data::{Emitter, register_type};
-use crate::engine::mapper::Mapper;
-
-/// What a call to a mapper costs, in instructions.
-const CALL_COST: usize = 30;
 
 impl Emitter<'_> {
-    /// `types` are those of the last operand and of the result.
-    pub(super) fn map(
-        &mut self,
-        mapper: &Mapper,
-        x: &[Value],
-        types: [ElementType; 2],
-    ) -> Option<Value> {
-        match mapper.function().and_then(|function| self.inline(function, x, types)) {
-            Some(value) => Some(value),
-            None => self.call(mapper, x, register_type(types[1])?),
-        }
-    }
-
+    /// The types are those of the last operand and of the result. `None` if it takes a call.
     pub(super) fn inline(
         &mut self,
         function: Function,
@@ -40,6 +23,7 @@ impl Emitter<'_> {
             }
             (Function::Bitcast(_), _) => Some(self.reinterpret(x[0], register_type(result)?)),
             (Function::Convert(_), _) => self.convert(x[0], operand, result),
+            (_, ElementKind::Complex) => None,
             (_, ElementKind::Float) => self.float(function, x, register_type(operand)?),
             (_, ElementKind::Bool) => {
                 self.integer(function, x, false).map(|value| self.truth(value))
@@ -202,32 +186,5 @@ impl Emitter<'_> {
             }
             _ => return None,
         })
-    }
-
-    fn call(&mut self, mapper: &Mapper, x: &[Value], result: Type) -> Option<Value> {
-        self.spend(CALL_COST)?;
-        let mut widths = [0, 0, 0, result.bytes() as u8, 0, 0, 0, 0];
-        let mut operands = [self.constant(types::I64, 0); 3];
-        for (n, &value) in x.iter().enumerate() {
-            let bits = self.reinterpret(value, self.type_of(value).as_int());
-            (widths[n], operands[n]) =
-                (self.type_of(value).bytes() as u8, self.resize(bits, types::I64, false));
-        }
-        let addresses = [map_one as *const (), std::ptr::from_ref(mapper).cast()]
-            .map(|p| p.expose_provenance() as u64);
-        let [callee, mapper, widths] = [addresses[0], addresses[1], u64::from_le_bytes(widths)]
-            .map(|bits| self.constant(types::I64, bits));
-
-        let mut signature = Signature::new(self.builder.func.signature.call_conv);
-        (signature.params, signature.returns) =
-            (vec![AbiParam::new(types::I64); 5], vec![AbiParam::new(types::I64)]);
-        let signature = self.builder.import_signature(signature);
-        let call = self.builder.ins().call_indirect(
-            signature,
-            callee,
-            &[&[mapper, widths], &operands[..]].concat(),
-        );
-        let bits = self.resize(self.builder.inst_results(call)[0], result.as_int(), false);
-        Some(self.reinterpret(bits, result))
     }
 }

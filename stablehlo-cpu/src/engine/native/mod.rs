@@ -7,6 +7,7 @@
 mod code;
 mod data;
 mod functions;
+mod nodes;
 mod translate;
 
 pub(super) use self::code::Code;

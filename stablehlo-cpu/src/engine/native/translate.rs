@@ -1,8 +1,6 @@
-//! Writes a loop as one Cranelift function, with an instruction for each element of each node.
+//! Writes a loop as one Cranelift function.
 //!
 //! `None` means that the loop is too large for that to pay, or has a node that only a step can run.
-
-use std::rc::Rc;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{
@@ -10,14 +8,13 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::isa::TargetFrontendConfig;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use stablehlo_cpu_kernels::{self as kernels, Combiner, SEQUENTIAL_ROW, Windows, has_fma};
 
 use super::data::{Data, Emitter, register_type};
 use crate::engine::control::{Body, Loop};
 use crate::engine::graph::{Action, Graph, Kind, Node};
 
 /// Going to a step takes as long as this many instructions.
-const INSTRUCTIONS_PER_STEP: usize = 300;
+const INSTRUCTIONS_PER_STEP: usize = 600;
 const MAX_INSTRUCTIONS: usize = 4000;
 /// A part of the state with more elements than this stays in memory.
 const MAX_SCALARS: usize = 64;
@@ -95,7 +92,7 @@ impl Emitter<'_> {
                     (id + 1, self.repeat(repeated, &data())?)
                 }
                 Kind::Action(Action::Branch(bodies), _) => (id + 1, self.branch(bodies, &inputs)?),
-                _ => (id, vec![self.node(node, &inputs)?]),
+                _ => (id, vec![self.node(graph, node, &inputs)?]),
             };
             known[first..].iter_mut().zip(results).for_each(|(slot, data)| *slot = Some(data));
         }
@@ -191,150 +188,10 @@ impl Emitter<'_> {
     }
 
     /// Goes on in a block that runs if `condition` holds, and gives the block that runs otherwise.
-    fn enter_if(&mut self, condition: Value) -> Block {
+    pub(super) fn enter_if(&mut self, condition: Value) -> Block {
         let [then, otherwise] = [(); 2].map(|()| self.builder.create_block());
         self.builder.ins().brif(condition, then, &[], otherwise, &[]);
         self.builder.switch_to_block(then);
         otherwise
-    }
-
-    fn node<'a>(&mut self, node: &'a Node, x: &[(&Node, Data<'a>)]) -> Option<Data<'a>> {
-        match &node.kind {
-            Kind::Constant(storage) => return Some(Data::Constant(storage.bytes())),
-            Kind::Counting => return Some(Data::Counting),
-            Kind::Put(windows, combiner) => return self.put(windows, combiner.as_ref(), x),
-            _ => self.spend(node.count)?,
-        }
-        let read = |this: &mut Self, input: usize, index: usize| {
-            this.element(x[input].0, &x[input].1, index)
-        };
-        let mut values = vec![None; node.count];
-        match &node.kind {
-            Kind::View(layout) => {
-                values
-                    .iter_mut()
-                    .zip(layout.offsets())
-                    .for_each(|(value, at)| *value = read(self, 0, at as usize));
-            }
-            Kind::Map(mapper) => {
-                for (index, value) in values.iter_mut().enumerate() {
-                    let operands: Vec<_> = (0..x.len())
-                        .map(|input| read(self, input, index))
-                        .collect::<Option<_>>()?;
-                    *value = self.map(mapper, &operands, [x[x.len() - 1].0.element, node.element]);
-                }
-            }
-            Kind::Fold(fold)
-                if fold.blocks() == 1 && (fold.inner > 1 || fold.length < SEQUENTIAL_ROW) =>
-            {
-                self.spend(x[0].0.count)?;
-                for (index, value) in values.iter_mut().enumerate() {
-                    let first = index / fold.inner * fold.inner * fold.length + index % fold.inner;
-                    let identity =
-                        self.constant(register_type(node.element)?, fold.combiner.identity);
-                    *value = (0..fold.length).try_fold(identity, |total, term| {
-                        let term = read(self, 0, first + term * fold.inner)?;
-                        self.combine(&fold.combiner, node, total, term)
-                    });
-                }
-            }
-            Kind::Contract(contraction) => {
-                self.spend(node.count.saturating_mul(contraction.sequential_depth()?))?;
-                for (index, mut terms) in contraction.sums() {
-                    let zero = self.constant(register_type(node.element)?, 0);
-                    values[index] = terms.try_fold(zero, |sum, [left, right]| {
-                        let (left, right) = (read(self, 0, left)?, read(self, 1, right)?);
-                        if has_fma() {
-                            return Some(self.builder.ins().fma(left, right, sum));
-                        }
-                        let product = self.builder.ins().fmul(left, right);
-                        Some(self.builder.ins().fadd(product, sum))
-                    });
-                }
-            }
-            Kind::Assemble(transfers) => {
-                for (input, [from, to]) in
-                    transfers.iter().map(kernels::Transfer::layouts).enumerate()
-                {
-                    from.offsets().zip(to.offsets()).for_each(|(from, to)| {
-                        values[to as usize] = read(self, input, from as usize)
-                    });
-                }
-            }
-            Kind::Take(windows) => {
-                let source = self.address(x[0].0, &x[0].1)?;
-                for (window, values) in values.chunks_mut(windows.layout().count()).enumerate() {
-                    let offset = read(self, 1, window)?;
-                    let (start, _) = self.window_start(windows, x[0].0, source, offset);
-                    values
-                        .iter_mut()
-                        .zip(windows.layout().offsets())
-                        .for_each(|(value, at)| *value = self.load(node, start, at as usize));
-                }
-            }
-            _ => return None,
-        }
-        values.into_iter().collect::<Option<Rc<_>>>().map(Data::Scalars)
-    }
-
-    fn combine(
-        &mut self,
-        combiner: &Combiner,
-        node: &Node,
-        total: Value,
-        term: Value,
-    ) -> Option<Value> {
-        self.inline(kernels::Function::Binary(combiner.op), &[total, term], [node.element; 2])
-    }
-
-    /// The address of a window, kept inside the array whatever the offset, and whether it was.
-    fn window_start(
-        &mut self,
-        windows: &Windows,
-        array: &Node,
-        base: Value,
-        offset: Value,
-    ) -> (Value, Value) {
-        let last = self
-            .constant(types::I32, (array.count - 1) as u64 - windows.layout().bounds().1 as u64);
-        let width = self.constant(types::I64, array.width() as u64);
-        let builder = &mut self.builder;
-        let (inside, is_inside) = (
-            builder.ins().umin(offset, last),
-            builder.ins().icmp(IntCC::UnsignedLessThanOrEqual, offset, last),
-        );
-        let elements = builder.ins().uextend(types::I64, inside);
-        let bytes = builder.ins().imul(elements, width);
-        (builder.ins().iadd(base, bytes), is_inside)
-    }
-
-    fn put<'a>(
-        &mut self,
-        windows: &Windows,
-        combiner: Option<&Combiner>,
-        x: &[(&Node, Data<'a>)],
-    ) -> Option<Data<'a>> {
-        let (node, target) = &x[0];
-        self.spend(x[2].0.count)?;
-        let (offsets, updates) = (self.elements(x[1].0, &x[1].1)?, self.elements(x[2].0, &x[2].1)?);
-        let in_place = self.next_version(target);
-        let base = match &in_place {
-            Some(data) => self.address(node, data)?,
-            None => self.spill(node, target)?,
-        };
-        for (&offset, updates) in offsets.iter().zip(updates.chunks(windows.layout().count())) {
-            let (start, is_inside) = self.window_start(windows, node, base, offset);
-            let next = self.enter_if(is_inside);
-            for (at, mut value) in windows.layout().offsets().zip(updates.iter().copied()) {
-                if let Some(combiner) = combiner {
-                    let old = self.load(node, start, at as usize)?;
-                    value = self.combine(combiner, node, old, value)?;
-                }
-                self.store(node, start, at as usize, value)?;
-            }
-            self.builder.ins().jump(next, &[]);
-            self.builder.switch_to_block(next);
-        }
-        in_place.or_else(|| self.elements(node, &Data::Fixed(base)).map(Data::Scalars))
     }
 }

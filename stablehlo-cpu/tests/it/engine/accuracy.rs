@@ -5,19 +5,25 @@ use stablehlo_ir::ElementType::{self, BF16, F16, F32, F64};
 
 use crate::checks::{Rule, check};
 
+fn types(x: &Tensor, result: ElementType) -> [String; 2] {
+    [x.element_type(), result].map(|element| format!("tensor<{}x{element}>", x.shape()[0]))
+}
+
 fn compare(op: &str, x: &Tensor, result: ElementType, ulps: u64) {
-    let [from, to] =
-        [x.element_type(), result].map(|element| format!("tensor<{}x{element}>", x.shape()[0]));
-    let text = format!(
-        "func.func @main(%x: {from}) -> {to} {{ %y = {op} : ({from}) -> {to} return %y : {to} }}"
-    );
+    let [from, to] = types(x, result);
+    compare_body(&format!("%y = {op} : ({from}) -> {to}"), x, result, ulps);
+}
+
+fn compare_body(body: &str, x: &Tensor, result: ElementType, ulps: u64) {
+    let [from, to] = types(x, result);
+    let text = format!("func.func @main(%x: {from}) -> {to} {{ {body} return %y : {to} }}");
     let (module, options) = (stablehlo_ir::load(text.as_bytes()).unwrap(), Options::default());
     let [actual, expected] = [
         Engine::new(&module, &options).unwrap().run(vec![x.clone().into()], &LoneDevice),
         Evaluator::new(&module, &options).unwrap().run(vec![x.clone().into()], &LoneDevice),
     ]
     .map(|results| results.unwrap().remove(0).into_tensor().unwrap());
-    assert_eq!(check(&actual, &expected, &Rule::Ulps(0..=ulps)), Ok(()), "{op} on {from}");
+    assert_eq!(check(&actual, &expected, &Rule::Ulps(0..=ulps)), Ok(()), "{body}");
 }
 
 /// Numbers of every magnitude, and many more of those that programs compute with.
@@ -56,6 +62,15 @@ fn functions_are_within_three_units_in_the_last_place() {
     for element in [F32, F64] {
         let x = samples(element);
         names.iter().for_each(|name| compare(&format!("\"stablehlo.{name}\"(%x)"), &x, element, 3));
+        for exponent in ["0.5", "1.0", "2.0", "3.0", "1.7"] {
+            let constant = format!(
+                "stablehlo.constant dense<{exponent}> : tensor<{}x{element}>",
+                x.shape()[0]
+            );
+            let ty = format!("tensor<{}x{element}>", x.shape()[0]);
+            let body = format!("%e = {constant} %y = stablehlo.power %x, %e : {ty}");
+            compare_body(&body, &x, element, 3);
+        }
         compare("stablehlo.custom_call @mhlo.erf(%x)", &x, element, 3);
     }
 }

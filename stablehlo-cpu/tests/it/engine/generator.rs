@@ -86,7 +86,7 @@ impl Generator {
                 (F64, _) => number.to_bits(),
                 _ => number as i64 as u64,
             };
-            bytes.extend(&bits.to_le_bytes()[..ty.element().byte_width()]);
+            bytes.extend(&u128::from(bits).to_le_bytes()[..ty.element().byte_width()]);
         }
         bytes
     }
@@ -114,12 +114,14 @@ impl Generator {
     /// With `is_exact`, floats become small whole numbers, whose sums need no rounding.
     pub fn summable(&mut self, b: &mut Builder, x: Value) -> Result<Value> {
         let ty = type_of(b, x);
-        if !self.is_exact || ty.element().kind() != ElementKind::Float {
+        let is_complex = ty.element().kind() == ElementKind::Complex;
+        if !self.is_exact || ty.element().kind() != ElementKind::Float && !is_complex {
             return Ok(x);
         }
         let (small, limit) = (b.convert(x, I32)?, Self::splat(b, 4, &ty.with_element(I32)?)?);
         let small = b.binary(BinaryOp::Remainder, small, limit)?;
-        b.convert(small, ty.element())
+        let whole = b.convert(small, ty.element().real())?;
+        if is_complex { b.binary(BinaryOp::Complex, whole, whole) } else { Ok(whole) }
     }
 
     fn grow(&mut self, b: &mut Builder, count: usize) -> Result<()> {

@@ -37,7 +37,7 @@ fn canonical(b: &mut Builder, x: Value) -> Result<Value> {
 
 impl Generator {
     pub fn single_op(&mut self, b: &mut Builder, x: Value) -> Result<Value> {
-        match self.random.usize(..20) {
+        match self.random.usize(..21) {
             _ if type_of(b, x).rank() == 0 && self.random.bool() => self.rearranged(b, x),
             choice if choice < 8 || type_of(b, x).rank() == 0 => self.elementwise(b, x),
             8..12 => self.rearranged(b, x),
@@ -47,6 +47,7 @@ impl Generator {
             16 => self.convolution(b, x),
             17 => self.windowed(b, x),
             18 => self.indexed(b, x),
+            19 => self.through_complex(b, x),
             _ => self.sorted(b, x),
         }
     }
@@ -112,6 +113,20 @@ impl Generator {
                 y,
             ),
         }
+    }
+
+    fn through_complex(&mut self, b: &mut Builder, x: Value) -> Result<Value> {
+        let x = b.convert(x, self.pick(&[F32, F64]))?;
+        let y = self.operand(b, &type_of(b, x))?;
+        let (x, y) = (self.summable(b, x)?, self.summable(b, y)?);
+        let (z, w) = (b.binary(Complex, x, y)?, b.binary(Complex, y, y)?);
+        let z = if self.random.bool() {
+            self.dot(b, z)?
+        } else {
+            b.binary(self.pick(&[Add, Multiply, Subtract]), z, w)?
+        };
+        let part = b.unary(self.pick(&[Imag, Real]), z)?;
+        canonical(b, part)
     }
 
     fn rearranged(&mut self, b: &mut Builder, x: Value) -> Result<Value> {
@@ -433,6 +448,10 @@ impl Generator {
         let (carried, axis) =
             (self.operand(b, &ty.with_element(I32)?)?, self.random.usize(..ty.rank()));
         let sort = Op::Sort(op::Sort::default().dimension(axis as i64).is_stable(true));
-        Ok(with_regions(b, sort, &[keys, carried], &[less], &[ty.clone(), ty.with_element(I32)?]))
+        let sorted =
+            with_regions(b, sort, &[keys, carried], &[less], &[ty.clone(), ty.with_element(I32)?]);
+        let mut limits = ty.dims().to_vec();
+        limits[axis] = limits[axis].min(self.pick(&[3, usize::MAX]));
+        b.slice(sorted, &vec![0; ty.rank()], &limits)
     }
 }

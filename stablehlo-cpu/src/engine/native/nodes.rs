@@ -1,0 +1,194 @@
+//! Writes a node as an instruction for each of its elements, or else as a call to its loop.
+
+use std::rc::Rc;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Value, types};
+use stablehlo_cpu_kernels::{self as kernels, Combiner, SEQUENTIAL_ROW, Windows, has_fma};
+
+use super::code::compute;
+use super::data::{Data, Emitter, register_type};
+use crate::engine::graph::{Graph, Kind, Node};
+
+/// What a call costs, in instructions.
+const CALL_COST: usize = 50;
+const MAX_INLINE_PRODUCTS: usize = 1100;
+
+impl Emitter<'_> {
+    pub(super) fn node<'a>(
+        &mut self,
+        graph: &Graph,
+        node: &'a Node,
+        x: &[(&Node, Data<'a>)],
+    ) -> Option<Data<'a>> {
+        match &node.kind {
+            Kind::Constant(storage) => return Some(Data::Constant(storage.bytes())),
+            Kind::Counting => return Some(Data::Counting),
+            Kind::Put(windows, combiner) => return self.put(windows, combiner.as_ref(), x),
+            _ => self.spend(node.count)?,
+        }
+        let read = |this: &mut Self, input: usize, index: usize| {
+            this.element(x[input].0, &x[input].1, index)
+        };
+        let mut values = vec![None; node.count];
+        match &node.kind {
+            Kind::View(layout) => {
+                values
+                    .iter_mut()
+                    .zip(layout.offsets())
+                    .for_each(|(value, at)| *value = read(self, 0, at as usize));
+            }
+            Kind::Map(mapper) => {
+                for (index, value) in values.iter_mut().enumerate() {
+                    let operands: Vec<_> = (0..x.len())
+                        .map(|input| read(self, input, index))
+                        .collect::<Option<_>>()?;
+                    let inline = |function| {
+                        self.inline(function, &operands, [x[x.len() - 1].0.element, node.element])
+                    };
+                    let Some(computed) = mapper.function().and_then(inline) else {
+                        return self.call(graph, node, x);
+                    };
+                    *value = Some(computed);
+                }
+            }
+            Kind::Fold(fold)
+                if fold.blocks() == 1 && (fold.inner > 1 || fold.length < SEQUENTIAL_ROW) =>
+            {
+                self.spend(x[0].0.count)?;
+                for (index, value) in values.iter_mut().enumerate() {
+                    let first = index / fold.inner * fold.inner * fold.length + index % fold.inner;
+                    let identity =
+                        self.constant(register_type(node.element)?, fold.combiner.identity);
+                    *value = (0..fold.length).try_fold(identity, |total, term| {
+                        let term = read(self, 0, first + term * fold.inner)?;
+                        self.combine(&fold.combiner, node, total, term)
+                    });
+                }
+            }
+            Kind::Fold(fold) if fold.blocks() == 1 => return self.call(graph, node, x),
+            Kind::Contract(contraction) => {
+                let products = contraction.sequential_depth().map(|depth| depth * node.count);
+                let Some(products) = products.filter(|&count| count <= MAX_INLINE_PRODUCTS) else {
+                    // The call has one thread, which is all that so short a product would get.
+                    return if contraction.cost() < 10_000 {
+                        self.call(graph, node, x)
+                    } else {
+                        None
+                    };
+                };
+                self.spend(products)?;
+                for (index, mut terms) in contraction.sums() {
+                    let zero = self.constant(register_type(node.element)?, 0);
+                    values[index] = terms.try_fold(zero, |sum, [left, right]| {
+                        let (left, right) = (read(self, 0, left)?, read(self, 1, right)?);
+                        if has_fma() {
+                            return Some(self.builder.ins().fma(left, right, sum));
+                        }
+                        let product = self.builder.ins().fmul(left, right);
+                        Some(self.builder.ins().fadd(product, sum))
+                    });
+                }
+            }
+            Kind::Assemble(transfers) => {
+                for (input, [from, to]) in
+                    transfers.iter().map(kernels::Transfer::layouts).enumerate()
+                {
+                    from.offsets().zip(to.offsets()).for_each(|(from, to)| {
+                        values[to as usize] = read(self, input, from as usize)
+                    });
+                }
+            }
+            Kind::Take(windows) => {
+                let source = self.address(x[0].0, &x[0].1)?;
+                for (window, values) in values.chunks_mut(windows.layout().count()).enumerate() {
+                    let offset = read(self, 1, window)?;
+                    let (start, _) = self.window_start(windows, x[0].0, source, offset);
+                    values
+                        .iter_mut()
+                        .zip(windows.layout().offsets())
+                        .for_each(|(value, at)| *value = self.load(node, start, at as usize));
+                }
+            }
+            _ => return None,
+        }
+        values.into_iter().collect::<Option<Rc<_>>>().map(Data::Scalars)
+    }
+
+    fn call<'a>(&mut self, graph: &Graph, node: &Node, x: &[(&Node, Data)]) -> Option<Data<'a>> {
+        self.spend(CALL_COST)?;
+        let out = self.reserve(node)?;
+        let mut arguments = vec![self.pointer_to(graph), self.pointer_to(node), out];
+        for (input, data) in x {
+            arguments.push(self.address(input, data)?);
+        }
+        arguments.resize(6, out);
+        let mut signature = Signature::new(self.builder.func.signature.call_conv);
+        signature.params = vec![AbiParam::new(types::I64); arguments.len()];
+        let (signature, callee) =
+            (self.builder.import_signature(signature), self.pointer_to(compute as *const ()));
+        self.builder.ins().call_indirect(signature, callee, &arguments);
+        Some(Data::Fixed(out))
+    }
+
+    fn combine(
+        &mut self,
+        combiner: &Combiner,
+        node: &Node,
+        total: Value,
+        term: Value,
+    ) -> Option<Value> {
+        self.inline(kernels::Function::Binary(combiner.op), &[total, term], [node.element; 2])
+    }
+
+    /// The address of a window, kept inside the array whatever the offset, and whether it was.
+    fn window_start(
+        &mut self,
+        windows: &Windows,
+        array: &Node,
+        base: Value,
+        offset: Value,
+    ) -> (Value, Value) {
+        let last = self
+            .constant(types::I32, (array.count - 1) as u64 - windows.layout().bounds().1 as u64);
+        let width = self.constant(types::I64, array.width() as u64);
+        let builder = &mut self.builder;
+        let (inside, is_inside) = (
+            builder.ins().umin(offset, last),
+            builder.ins().icmp(IntCC::UnsignedLessThanOrEqual, offset, last),
+        );
+        let elements = builder.ins().uextend(types::I64, inside);
+        let bytes = builder.ins().imul(elements, width);
+        (builder.ins().iadd(base, bytes), is_inside)
+    }
+
+    fn put<'a>(
+        &mut self,
+        windows: &Windows,
+        combiner: Option<&Combiner>,
+        x: &[(&Node, Data<'a>)],
+    ) -> Option<Data<'a>> {
+        let (node, target) = &x[0];
+        self.spend(x[2].0.count)?;
+        let (offsets, updates) = (self.elements(x[1].0, &x[1].1)?, self.elements(x[2].0, &x[2].1)?);
+        let in_place = self.next_version(target);
+        let base = match &in_place {
+            Some(data) => self.address(node, data)?,
+            None => self.spill(node, target)?,
+        };
+        for (&offset, updates) in offsets.iter().zip(updates.chunks(windows.layout().count())) {
+            let (start, is_inside) = self.window_start(windows, node, base, offset);
+            let next = self.enter_if(is_inside);
+            for (at, mut value) in windows.layout().offsets().zip(updates.iter().copied()) {
+                if let Some(combiner) = combiner {
+                    let old = self.load(node, start, at as usize)?;
+                    value = self.combine(combiner, node, old, value)?;
+                }
+                self.store(node, start, at as usize, value)?;
+            }
+            self.builder.ins().jump(next, &[]);
+            self.builder.switch_to_block(next);
+        }
+        in_place.or_else(|| self.elements(node, &Data::Fixed(base)).map(Data::Scalars))
+    }
+}

@@ -118,3 +118,9 @@ def test_an_uninitialised_array_has_its_type(devices):
 def test_dlpack_arrays_reach_the_plugin(devices):
     array = jax.device_put(jnp.from_dlpack(aligned_copy(VALUES)), devices[0])
     assert_array_equal(array + 1, VALUES + 1)
+
+
+def test_a_donation_that_no_result_can_use_is_left_to_the_host(rows):
+    x = jax.device_put(np.ones((8, 2), np.float32), rows)
+    assert jax.jit(lambda x: (x @ x.T).sum(), donate_argnums=0)(x) == 128
+    assert not x.is_deleted()

@@ -1,5 +1,6 @@
 //! The parameters and results of an executable, as one device sees them.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use prost::Message;
@@ -45,8 +46,10 @@ impl Interface {
                 }
             };
         let partitions = program.partition_count();
-        let parameters = ports("parameter", signature.params(), parameter_shardings, partitions)?;
+        let mut parameters =
+            ports("parameter", signature.params(), parameter_shardings, partitions)?;
         let results = ports("result", signature.results(), result_shardings, partitions)?;
+        keep_useless_donors(&mut parameters, signature.params(), &results);
         let (types, memories) =
             results.iter().map(|port| (port.ty.tensor().clone(), port.memory)).unzip();
         Ok(Self { parameters, results, launch_results: Arc::new(Results { types, memories }) })
@@ -62,6 +65,15 @@ impl Interface {
             require!(present.contains(memory), "device {device} has no {memory} memory");
         }
         Ok(())
+    }
+}
+
+/// As with XLA, the host keeps a parameter that it offers for any result if none is of its size.
+fn keep_useless_donors(parameters: &mut [Port], declared: &[stablehlo_ir::Port], results: &[Port]) {
+    let sizes: HashSet<_> = results.iter().map(|result| result.ty.tensor().byte_size()).collect();
+    for (parameter, declared) in parameters.iter_mut().zip(declared) {
+        parameter.donated &= declared.aliased_result().is_some()
+            || sizes.contains(&parameter.ty.tensor().byte_size());
     }
 }
 

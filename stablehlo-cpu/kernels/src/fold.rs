@@ -9,6 +9,8 @@ use crate::{Axis, Threads};
 
 /// Rows shorter than this are folded from left to right, and longer ones in several lanes.
 pub const SEQUENTIAL_ROW: usize = 16;
+/// Up to this many terms, each running total is rounded before the next is computed.
+pub const SHORT_SCAN: usize = 32;
 /// How many bytes of totals stay in the cache while the rows pass.
 const STRIP_BYTES: usize = 8192;
 
@@ -29,7 +31,7 @@ pub struct Combiner {
     scan: fn(totals: &mut [u8], terms: &[u8], inner: usize),
 }
 
-/// `|a, b|` combines two of a type. Running totals are kept in the type after `in`.
+/// `|a, b|` combines two of a type. Long running totals are kept in the type after `in`.
 macro_rules! combiner {
     ($op:expr, $ty:ty, $identity:expr, |$a:ident, $b:ident| $body:expr) => {
         combiner!($op, $ty, $identity, |$a, $b| $body, in $ty)
@@ -54,10 +56,11 @@ macro_rules! combiner {
                 scatter(cast_slice_mut(totals), offsets, cast_slice(terms), window, combine)
             },
             scan: |totals, terms, inner| {
+                let is_short = terms.len() <= SHORT_SCAN * inner * size_of::<$ty>();
                 let step = |$a: $wide, term: $ty| {
                     let $b = term as $wide;
                     let total = $body;
-                    (total, total as $ty)
+                    (if is_short { total as $ty as $wide } else { total }, total as $ty)
                 };
                 scan(cast_slice_mut(totals), cast_slice(terms), inner, IDENTITY as $wide, step)
             },

@@ -27,7 +27,7 @@ pub use compound::{Compound, Operand, Source, Term};
 pub use contraction::{Contraction, Index, Role};
 pub use elementwise::{Function, Map, chain, counter, elementwise};
 pub use float_mode::FloatMode;
-pub use fold::{Combiner, Fold, SEQUENTIAL_ROW};
+pub use fold::{Combiner, Fold, SEQUENTIAL_ROW, SHORT_SCAN};
 pub use heap::Block;
 pub use layout::{Axis, Layout, fill};
 pub use scratch::with_scratch;

@@ -18,11 +18,16 @@ mod vector;
 use std::cmp::Reverse;
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use smallvec::SmallVec;
 use stablehlo_ir::ElementType;
 
 use self::output::Output;
 use self::vector::Scalar;
 use crate::{Layout, Threads};
+
+/// Up to this many products, plain loops are as quick as any. They also round as the reference
+/// interpreter does, which StableHLO's test files expect.
+const TINY_PRODUCTS: usize = 512;
 
 /// What an axis is to the product.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +71,7 @@ pub struct Contraction {
     sizes: [usize; 4],
     /// Whether each result is best computed as one long dot product.
     is_dots: bool,
+    is_tiny: bool,
 }
 
 impl Contraction {
@@ -116,14 +122,17 @@ impl Contraction {
             depth: [a, b].map(|side| layout(Role::Depth, side)),
             sizes: [batches, m, n, k],
             is_dots,
+            is_tiny: (batches * m * n).saturating_mul(k) <= TINY_PRODUCTS,
         }
     }
 
-    /// The number of terms in each sum, if they are added to zero in the order of
-    /// [`sums`](Self::sums), each fused with its multiplication if the CPU [`has_fma`](crate::has_fma).
-    pub fn sequential_depth(&self) -> Option<usize> {
+    /// The number of terms in each sum, and whether each product is fused with its addition, if
+    /// the terms are added to zero in the order of [`sums`](Self::sums).
+    pub fn sequence(&self) -> Option<(usize, bool)> {
         let [_, _, n, k] = self.sizes;
-        (!self.is_dots && k <= blocks::BLOCK_DEPTH && n < blocks::STREAMED_COLUMNS).then_some(k)
+        let is_one_block =
+            !self.is_dots && k <= blocks::BLOCK_DEPTH && n < blocks::STREAMED_COLUMNS;
+        (self.is_tiny || is_one_block).then_some((k, !self.is_tiny && crate::has_fma()))
     }
 
     /// Roughly the nanoseconds that it takes one thread.
@@ -169,7 +178,24 @@ impl Contraction {
         }
     }
 
+    fn run_plainly<T: Scalar>(&self, a: &[T], b: &[T], out: &mut [T]) {
+        let [batches, m, n, k] = self.sizes;
+        let terms: SmallVec<[_; 32]> =
+            (0..k).map(|term| [0, 1].map(|side| self.depth[side].at(term))).collect();
+        for (batch, row) in (0..batches).flat_map(|batch| (0..m).map(move |row| (batch, row))) {
+            for column in 0..n {
+                let [in_a, in_b, in_out] = self.corner(batch, row, column);
+                let products =
+                    terms.iter().map(|[p, q]| a[(in_a + p) as usize] * b[(in_b + q) as usize]);
+                out[in_out as usize] = products.fold(T::of(0.0), |sum, product| sum + product);
+            }
+        }
+    }
+
     fn run_on<T: Scalar>(&self, a: &[T], b: &[T], out: &mut [T], threads: Threads) {
+        if self.is_tiny {
+            return self.run_plainly(a, b, out);
+        }
         let inside = |length: usize, groups: [&Layout; 3]| {
             let bounds = groups.map(Layout::bounds);
             let (low, high) =

@@ -153,7 +153,10 @@ impl Graph {
         let types = [operands[0].element, operands[1].element, result];
         let is_byte = |x: &&Array| matches!(x.element, I8 | U8) && x.count() < 1 << 36;
         let sum = match types {
-            [C64, C64, C64] | [C128, C128, C128] => result,
+            // The evaluator is as quick as four products on a few numbers, and rounds less.
+            [C64, C64, C64] | [C128, C128, C128] if operands.iter().any(|x| x.count() > 64) => {
+                result
+            }
             [_, _, I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64] if operands.iter().all(is_byte) => {
                 F64
             }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Value, types};
-use stablehlo_cpu_kernels::{self as kernels, Combiner, SEQUENTIAL_ROW, Windows, has_fma};
+use stablehlo_cpu_kernels::{self as kernels, Combiner, SEQUENTIAL_ROW, Windows};
 
 use super::code::compute;
 use super::data::{Data, Emitter, register_type};
@@ -12,7 +12,7 @@ use crate::engine::graph::{Graph, Kind, Node};
 
 /// What a call costs, in instructions.
 const CALL_COST: usize = 50;
-const MAX_INLINE_PRODUCTS: usize = 1100;
+const MAX_INLINE_PRODUCTS: usize = 512;
 
 impl Emitter<'_> {
     pub(super) fn node<'a>(
@@ -68,8 +68,9 @@ impl Emitter<'_> {
             }
             Kind::Fold(fold) if fold.blocks() == 1 => return self.call(graph, node, x),
             Kind::Contract(contraction) => {
-                let products = contraction.sequential_depth().map(|depth| depth * node.count);
-                let Some(products) = products.filter(|&count| count <= MAX_INLINE_PRODUCTS) else {
+                let is_short =
+                    |&(depth, _): &(usize, bool)| depth * node.count <= MAX_INLINE_PRODUCTS;
+                let Some((depth, is_fused)) = contraction.sequence().filter(is_short) else {
                     // The call has one thread, which is all that so short a product would get.
                     return if contraction.cost() < 10_000 {
                         self.call(graph, node, x)
@@ -77,12 +78,12 @@ impl Emitter<'_> {
                         None
                     };
                 };
-                self.spend(products)?;
+                self.spend(depth * node.count)?;
                 for (index, mut terms) in contraction.sums() {
                     let zero = self.constant(register_type(node.element)?, 0);
                     values[index] = terms.try_fold(zero, |sum, [left, right]| {
                         let (left, right) = (read(self, 0, left)?, read(self, 1, right)?);
-                        if has_fma() {
+                        if is_fused {
                             return Some(self.builder.ins().fma(left, right, sum));
                         }
                         let product = self.builder.ins().fmul(left, right);

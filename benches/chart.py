@@ -36,5 +36,7 @@ def svg(ratios: dict[str, list[tuple[float, float]]]) -> str:
         parts.append(f'<text x="{LEFT - 8}" y="{y + 4}" text-anchor="end">{name}</text>')
         for pair in pairs:
             for ratio, (_, colour) in zip(pair, SERIES, strict=True):
-                parts.append(f'<circle cx="{x_of(ratio)}" cy="{y}" r="4" fill="{colour}" opacity=".8"/>')
+                parts.append(
+                    f'<circle cx="{x_of(ratio)}" cy="{y}" r="4" fill="{colour}" opacity=".8"/>'
+                )
     return "\n".join([*parts, "</svg>", ""])

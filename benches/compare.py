@@ -31,27 +31,33 @@ def row(*cells: str | float) -> None:
 
 
 def measure(workload: Workload, sizes: int) -> dict[str, float]:
+    """The "floor" is the time to compile for a plugin that does nothing, which is all JAX's."""
     function, arguments = workload.build(*workload.sizes[sizes])
-    placed = [jax.device_put(arguments, jax.devices(backend)[0]) for backend in (OURS, XLA)]
+    placed = [jax.device_put(arguments, jax.devices(backend)[0]) for backend in (OURS, XLA, IDLE)]
     tries = [[Prepared(function, arguments) for arguments in placed] for _ in range(3)]
     check_agreement(workload.name, tries[0][0].result, tries[0][1].result)
-    ours, theirs = steady(tries[0])
+    ours, theirs = steady(tries[0][:2])
     return {
-        "compile": statistics.median(a.compile_seconds / b.compile_seconds for a, b in tries),
-        "first": statistics.median(a.first_result_seconds / b.first_result_seconds for a, b in tries),
+        "compile": statistics.median(a.compile_seconds / b.compile_seconds for a, b, _ in tries),
+        "floor": statistics.median(c.compile_seconds / b.compile_seconds for _, b, c in tries),
+        "first": statistics.median(
+            a.first_result_seconds / b.first_result_seconds for a, b, _ in tries
+        ),
         "steady": ours / theirs,
         "xla": theirs,
     }
 
 
 def workloads(arguments: argparse.Namespace) -> None:
-    table("Workload", "Sizes", "XLA, ms", "Compile", "Compile and first run", "Steady state")
+    table("Workload", "Sizes", "XLA, ms", "Compile", "Of that, JAX", "To first result", "Steady")
     results = {}
     for workload in WORKLOADS:
         for sizes in range(2) if arguments.filter in workload.name else []:
             result = results[workload, sizes] = measure(workload, sizes)
-            ratios = [result[key] for key in ("compile", "first", "steady")]
-            row(workload.name, str(workload.sizes[sizes]).strip("(,)"), 1e3 * result["xla"], *ratios)
+            ratios = [result[key] for key in ("compile", "floor", "first", "steady")]
+            row(
+                workload.name, str(workload.sizes[sizes]).strip("(,)"), 1e3 * result["xla"], *ratios
+            )
     table("Summary", "Ratio")
     for name, key in [("Compile and first run", "first"), ("Steady state", "steady")]:
         row(f"{name}, geometric mean", statistics.geometric_mean(r[key] for r in results.values()))
@@ -91,7 +97,9 @@ def memory(_: argparse.Namespace) -> None:
     for workload in WORKLOADS:
         for sizes in "01" if workload.is_training else "":
             commands = [[*script, backend, workload.name, sizes] for backend in (OURS, XLA)]
-            ours, theirs = (int(subprocess.check_output(c, stderr=subprocess.DEVNULL)) for c in commands)
+            ours, theirs = (
+                int(subprocess.check_output(c, stderr=subprocess.DEVNULL)) for c in commands
+            )
             row(workload.name, theirs / 1e6, ours / theirs)
 
 
@@ -116,7 +124,9 @@ def sharded(_: argparse.Namespace) -> None:
     alone = Prepared(step, jax.device_put(arguments, jax.devices(OURS)[0]))
     for name, strategy in shardings.STRATEGIES.items():
         places = [shardings.place(strategy, arguments, jax.devices(b)[:4]) for b in (OURS, XLA)]
-        runs = [Prepared(step, jax.device_put(arguments, p), out_shardings=(p[0], None)) for p in places]
+        runs = [
+            Prepared(step, jax.device_put(arguments, p), out_shardings=(p[0], None)) for p in places
+        ]
         check_agreement(name, runs[0].result, alone.result)
         ours, theirs = steady(runs)
         row(name, 1e3 * theirs, ours / theirs)

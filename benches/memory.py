@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import jax
+from timing import ready
 from workloads import WORKLOADS
 
 
@@ -27,7 +28,7 @@ def main(backend: str, name: str, sizes: int) -> None:
         before = status("VmRSS")
         state, *data = arguments
         for _ in range(5):
-            state, _ = jax.block_until_ready(compiled(state, *data))
+            state, _ = ready(compiled(state, *data))
     print(status("VmHWM") - before)
 
 

@@ -13,6 +13,10 @@ ROUNDS = 7
 ROUND_SECONDS = 0.04
 
 
+def ready(arrays: Tree) -> Tree:
+    return jax.block_until_ready(arrays)  # type: ignore[no-untyped-call]
+
+
 def seconds(run: Callable[[], object]) -> float:
     start = time.perf_counter()
     run()
@@ -23,7 +27,10 @@ def steady(runs: Sequence[Callable[[], object]]) -> list[float]:
     """The median over rounds of the mean time of each function."""
     counts = [max(1, int(ROUND_SECONDS / min(seconds(run), seconds(run)))) for run in runs]
     rounds = [
-        [statistics.mean(seconds(run) for _ in range(n)) for run, n in zip(runs, counts, strict=True)]
+        [
+            statistics.mean(seconds(run) for _ in range(n))
+            for run, n in zip(runs, counts, strict=True)
+        ]
         for _ in range(ROUNDS)
     ]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
@@ -33,7 +40,7 @@ class Prepared:
     """A function compiled for arguments that are in place, with what that took."""
 
     def __init__(self, function: Callable[..., Tree], arguments: Tree, **options: Any) -> None:
-        self.arguments = jax.block_until_ready(arguments)
+        self.arguments = ready(arguments)
         jax.clear_caches()  # type: ignore[no-untyped-call]
         lowered = jax.jit(function, **options).lower(*arguments)
         start = time.perf_counter()
@@ -43,7 +50,7 @@ class Prepared:
         self.first_result_seconds = time.perf_counter() - start
 
     def __call__(self) -> Tree:
-        return jax.block_until_ready(self.compiled(*self.arguments))
+        return ready(self.compiled(*self.arguments))
 
 
 def check_agreement(name: str, ours: Tree, theirs: Tree) -> None:

@@ -80,7 +80,12 @@ def gpt2_token(layers: int, width: int, context: int) -> Program:
     sys.path.append(str(Path(__file__).resolve().parents[1] / "examples" / "gpt2"))
     gpt2: Any = importlib.import_module("model")
     weights = {"wte.weight": normal(50257, width, scale=0.1), "wpe.weight": normal(1024, width)}
-    shapes = {"attn.c_attn": (1, 3), "attn.c_proj": (1, 1), "mlp.c_fc": (1, 4), "mlp.c_proj": (4, 1)}
+    shapes = {
+        "attn.c_attn": (1, 3),
+        "attn.c_proj": (1, 1),
+        "mlp.c_fc": (1, 4),
+        "mlp.c_proj": (4, 1),
+    }
     norms = ["ln_f"] + [f"h.{layer}.ln_{n}" for layer in range(layers) for n in (1, 2)]
     for name in norms:
         weights |= {f"{name}.weight": 1 + normal(width, scale=0.1), f"{name}.bias": normal(width)}

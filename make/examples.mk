@@ -1,7 +1,5 @@
 # The example plugins, host fallback under real hosts, and the template.
 
-PYTHON_SOURCES += template/hatch_build.py
-
 # Later versions need a newer Rust than ours.
 CARGO_GENERATE := 0.23.7
 GPT2_TEST := tests/examples/test_gpt2_on_device.py

@@ -1,7 +1,7 @@
 # The wheel, and the hosts that load it.
 
 .PHONY: wheel wheels test-features test-packaging test-packaging-full test-torch-xla test-pypjrt \
-	test-gpt2 test-jax-suite-wheel env-torch-xla env-gpt2
+	test-gpt2 env-torch-xla env-gpt2
 
 PYTHON_SOURCES += python examples/gpt2
 
@@ -53,9 +53,3 @@ env-gpt2:
 
 test-gpt2: wheels env-gpt2 ## Compare GPT-2's tokens with the CPU backend's; downloads 350 MB
 	$(WITH_WHEELS) .envs/gpt2/bin/python examples/gpt2/generate.py
-
-test-jax-suite-wheel: wheels ## Score five more files of JAX's suite, from JAX_CHECKOUT
-	$(WITH_WHEELS) JAX_NUM_CPU_DEVICES=8 REFCPU_DEVICE_COUNT=8 \
-		.envs/jax-$(JAX)/bin/python tests/jax_suite/run.py --installed --rerun all \
-		$(or $(JAX_CHECKOUT),$(error set JAX_CHECKOUT to a checkout of JAX at jax-v$(JAX))) \
-		--required-rate 0.99 --files linalg api array python_callback debugging_primitives

@@ -67,11 +67,16 @@ def test_a_panic_in_vendor_code_is_named_with_its_place(library, method):
     run_script(source + THEN_IT_WORKS, library, TEST_FAULT=f"{method}:panic")
 
 
-def test_a_wrong_device_count_is_explained():
-    run_script(
-        """
-        with pytest.raises(RuntimeError, match='REFCPU_DEVICE_COUNT must be an integer, not "x"'):
+@pytest.mark.parametrize(
+    ("variable", "value", "message"),
+    [
+        ("REFCPU_DEVICE_COUNT", "x", 'an integer, not "x"'),
+        ("REFCPU_THREADS", "0", "1 to 4096, not 0"),
+    ],
+)
+def test_a_wrong_count_is_explained(variable, value, message):
+    source = f"""
+        with pytest.raises(RuntimeError, match='{variable} must be {message}'):
             jax.devices("cpu_plugin")
-        """,
-        REFCPU_DEVICE_COUNT="x",
-    )
+    """
+    run_script(source, **{variable: value})

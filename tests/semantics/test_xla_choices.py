@@ -1,7 +1,5 @@
 """Where the specification leaves a choice, the plugin chooses as XLA's CPU backend does."""
 
-import itertools
-
 import ml_dtypes
 import numpy as np
 import pytest

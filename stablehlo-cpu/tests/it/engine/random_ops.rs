@@ -271,7 +271,7 @@ impl Generator {
             .into_iter()
             .max()
             .unwrap();
-        let columns = self.extent().min(self.most_elements() / largest).min(70).max(1);
+        let columns = self.extent().min(self.most_elements() / largest).clamp(1, 70);
         let (rhs, places) =
             self.factor(b, ty.element(), &[sizes(&[&batch, &summed]), vec![columns]].concat())?;
         free.sort_unstable();

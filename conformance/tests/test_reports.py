@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-from harness import FAULTY, REFERENCE, harness, run, run_defect
+from harness import FAULTY, HERE, REFERENCE, harness, run, run_defect
 
 BROKEN = "runtime.buffer.delete"
 SELECTION = ["--exact", "--filter", BROKEN, "--filter", "op.add.f32"]
@@ -91,3 +91,9 @@ def test_diff(broken_report, tmp_path):
         0,
         f"Fixed (1)\n  {BROKEN}: fail -> pass\nUnchanged (1)\n",
     )
+
+
+@pytest.mark.parametrize("name", ["report-format-1.json", "baseline.txt"])
+def test_what_earlier_versions_wrote_still_opens(name):
+    fixed = run(REFERENCE, *SELECTION, "--baseline", HERE / "fixtures" / name)
+    assert (fixed.status, fixed.report["fixed"]) == (0, [BROKEN])

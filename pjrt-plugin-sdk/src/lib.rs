@@ -12,7 +12,7 @@
 //!
 //! The SDK supplies the rest: the C API in all its versions, validation, the life of buffers and
 //! events, reading StableHLO, turning a sharded program into a per-device one, and the means for
-//! devices to exchange data. `docs/architecture.md` lists what it guarantees.
+//! devices to exchange data. `docs/reliability.md` lists what it guarantees.
 
 #![deny(unsafe_code)]
 
@@ -41,6 +41,7 @@ mod program;
 mod release;
 mod runtime;
 mod stored_values;
+mod sync;
 mod topology;
 mod traits;
 mod work_queue;

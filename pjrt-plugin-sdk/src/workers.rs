@@ -38,6 +38,10 @@ static JOB_QUEUED: Condvar = Condvar::new();
 
 /// Runs `job` soon, on another thread.
 pub(crate) fn submit(job: impl FnOnce() + Send + 'static) {
+    #[cfg(test)]
+    if cfg!(test) {
+        return drop(shuttle::thread::spawn(job));
+    }
     let mut pool = POOL.lock();
     pool.queue.push_back(Box::new(job));
     if pool.queue.len() <= pool.idle {

@@ -23,6 +23,7 @@ def unlocks(eigh_custom_call: bool) -> dict[str, Callable[[str], None]]:
     return {
         **{name: functools.partial(_unlock_on_host, which) for name, which in on_host.items()},
         "pivoted QR": _unlock_pivoted_qr,
+        "LU of sharded arrays": _unlock_sharded_lu,
         **on_device,
     }
 
@@ -36,6 +37,32 @@ def _unlock_pivoted_qr(platform: str) -> None:
     # JAX has had it since 0.5.1.
     if importlib.import_module("jax").__version_info__ >= (0, 5, 1):
         _unlock_on_host("geqp3_p", platform)
+
+
+def _unlock_sharded_lu(platform: str) -> None:
+    """JAX's generic rules fail its own checks once a type says how its array is sharded."""
+    jax, linalg = importlib.import_module("jax"), private("lax.linalg")
+    # Before that, no type does.
+    if jax.__version_info__ < (0, 6, 2):
+        return
+    meshes, array_type = private("mesh"), private("core").ShapedArray
+    no_mesh = functools.partial(meshes.use_abstract_mesh, meshes.empty_abstract_mesh)
+
+    def rule(generic: LoweringRule, ctx: Any, *operands: Any, **parameters: Any) -> Any:
+        with no_mesh():
+            given, made = (
+                [array_type(aval.shape, aval.dtype) for aval in avals]
+                for avals in (ctx.avals_in, ctx.avals_out)
+            )
+            return generic(ctx.replace(avals_in=given, avals_out=made), *operands, **parameters)
+
+    for primitive in (linalg.lu_p, linalg.lu_pivots_to_permutation_p):
+        set_rule(primitive, functools.partial(rule, _generic_rule(primitive)), platform)
+
+
+def _generic_rule(primitive: Any) -> Any:
+    entry = private("interpreters.mlir")._lowerings[primitive]
+    return getattr(entry, "rule", entry)
 
 
 def _host_rule(primitive: Any) -> LoweringRule:
@@ -83,8 +110,7 @@ def _unlock_eigh(platform: str) -> None:
 def _unlock_svd(platform: str) -> None:
     """JAX's generic rule builds on `eigh`, but refuses a request for another algorithm."""
     primitive = private("lax.linalg").svd_p
-    entry = private("interpreters.mlir")._lowerings[primitive]
-    generic, on_host = getattr(entry, "rule", entry), _host_rule(primitive)
+    generic, on_host = _generic_rule(primitive), _host_rule(primitive)
 
     def rule(ctx: Any, operand: Any, *, algorithm: Any = None, **parameters: Any) -> Any:
         if algorithm is None or algorithm.name in ("DEFAULT", "POLAR"):

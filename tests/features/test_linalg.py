@@ -65,3 +65,15 @@ def test_double_precision_reaches_the_host_when_enabled_for_one_thread(devices):
     with enable_x64(True):
         values = jnp.linalg.eigvals(np.diag([1 + 1e-12, 2]))
         assert sorted(np.asarray(values).real) == [1 + 1e-12, 2]
+
+
+@since(0, 7)
+def test_solve_and_inverse_work_on_shards(devices):
+    spec = jax.sharding.PartitionSpec("x")
+    mesh = jax.make_mesh((4,), ("x",), (jax.sharding.AxisType.Explicit,), devices=devices)
+    with jax.set_mesh(mesh):
+        matrices = jax.device_put(SYMMETRIC, spec)
+        inverses = jax.jit(jax.shard_map(jnp.linalg.inv, out_specs=spec))(matrices)
+        quotients = jnp.linalg.solve(matrices, 2 * matrices)
+    assert_close(np.asarray(inverses) @ SYMMETRIC, np.broadcast_to(np.eye(5), SYMMETRIC.shape))
+    assert_close(quotients, np.broadcast_to(2 * np.eye(5), SYMMETRIC.shape))

@@ -16,7 +16,7 @@ pub enum Fault {
     Panic,
     /// It returns an error.
     Error,
-    /// It succeeds, but leaves its destination unwritten or a result out.
+    /// It succeeds, but leaves its destination unwritten, a result out, or its promise unkept.
     Abandon,
 }
 

@@ -1,13 +1,12 @@
 //! Whatever a backend's method does wrong, the host gets an error and can go on.
 
-use pjrt_conformance::host::{Client, Code, Result, Value};
-use pjrt_test_backends::{Fault, Probe};
+use pjrt_conformance::host::{Code, Result};
+use pjrt_test_backends::Fault;
 
 use crate::rig::{DOUBLE, HOLD, Rig, assert_fails, read, wait_until};
 
 on_each_backend!(
-    a_panic_or_error_in_any_method_reaches_the_host,
-    a_fault_at_start_up_fails_only_that_client,
+    a_failed_call_leaves_the_client_working_and_no_buffer_behind,
     unfinished_work_is_an_error,
     a_panic_in_a_destructor_is_not_the_hosts_concern,
     a_lost_device_fails_its_pending_and_later_work,
@@ -24,35 +23,16 @@ fn use_everything(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-fn a_panic_or_error_in_any_method_reaches_the_host(rig: Rig) -> Result<()> {
-    let fallible =
-        ["upload", "copy", "download", "compile", "load", "launch", "serialize", "deserialize"];
-    for method in fallible.into_iter().chain(["describe", "memory_stats", "devices"]) {
-        rig.probe.plant(method, Fault::Panic);
-        assert_fails(
-            use_everything(&rig),
-            Code::INTERNAL,
-            &format!("panicked: planted in {method}"),
-        );
-        use_everything(&rig)?;
-    }
-    for method in fallible {
-        rig.probe.plant(method, Fault::Error);
-        assert_fails(use_everything(&rig), Code::DATA_LOSS, &format!("planted in {method}"));
-        use_everything(&rig)?;
+fn a_failed_call_leaves_the_client_working_and_no_buffer_behind(rig: Rig) -> Result<()> {
+    for method in ["upload", "copy", "download", "compile", "load", "launch", "deserialize"] {
+        for (fault, code) in [(Fault::Panic, Code::INTERNAL), (Fault::Error, Code::DATA_LOSS)] {
+            rig.probe.plant(method, fault);
+            assert_fails(use_everything(&rig), code, &format!("planted in {method}"));
+            use_everything(&rig)?;
+        }
     }
     wait_until(|| rig.live_buffers() == 0);
     Ok(())
-}
-
-fn a_fault_at_start_up_fails_only_that_client(rig: Rig) -> Result<()> {
-    for method in ["create", "devices", "kind"] {
-        let (probe, id) = Probe::register();
-        probe.plant(method, Fault::Panic);
-        let created = Client::create(rig.api, &[("probe".into(), Value::Int(id))]);
-        assert_fails(created, Code::INTERNAL, &format!("planted in {method}"));
-    }
-    use_everything(&rig)
 }
 
 fn unfinished_work_is_an_error(rig: Rig) -> Result<()> {

@@ -19,8 +19,10 @@ macro_rules! on_each_backend {
 }
 
 mod collectives;
+mod every_method;
 mod faults;
 mod lifetimes;
+mod random_calls;
 mod rig;
 mod scheduling;
 mod stored;

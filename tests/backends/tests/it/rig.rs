@@ -35,9 +35,13 @@ impl Rig {
     }
 
     pub fn with_options(api: &'static Api, options: &[(String, Value)]) -> Self {
+        Self::try_new(api, options).unwrap()
+    }
+
+    pub fn try_new(api: &'static Api, options: &[(String, Value)]) -> Result<Self> {
         let (probe, id) = Probe::register();
         let options = [options, &[("probe".into(), Value::Int(id))]].concat();
-        Self { api, client: Client::create(api, &options).unwrap(), probe }
+        Ok(Self { api, client: Client::create(api, &options)?, probe })
     }
 
     /// A program from one `tensor<f32>`, `%x`, to another, `%y`, on device 0.

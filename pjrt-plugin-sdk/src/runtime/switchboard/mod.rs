@@ -8,10 +8,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use parking_lot::Mutex;
 
 use super::frame::Frame;
 use super::meeting::Meeting;
+use crate::sync::Mutex;
 use crate::{Code, Error, Result, Topology};
 
 /// Executions that are counted together.
@@ -142,3 +142,6 @@ impl State {
         self.launches.get(&(series, device)).copied().unwrap_or(0)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::{Condvar, Mutex};
 use smallvec::SmallVec;
 
+use crate::sync::{Condvar, Mutex};
 use crate::{Error, Event, Result, panics, workers};
 
 /// An event that ends once, in success or in an error. Clones are the same event.
@@ -237,3 +237,6 @@ impl fmt::Debug for Promise {
         f.debug_struct("Promise").finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -13,6 +13,8 @@ _ON_HOST = {
     "schur": "schur_p",
     "hessenberg": "hessenberg_p",
     "tridiagonal": "tridiagonal_p",
+    # Its generic rule does not pivot, and so gives NaN for some regular matrices.
+    "tridiagonal_solve": "tridiagonal_solve_p",
 }
 
 
@@ -73,7 +75,8 @@ def _host_rule(primitive: Any) -> LoweringRule:
         results = [jax.ShapeDtypeStruct(aval.shape, aval.dtype) for aval in ctx.avals_out]
 
         def on_host(*arrays: Any) -> list[Any]:
-            return list(primitive.bind(*arrays, **parameters))
+            computed = primitive.bind(*arrays, **parameters)
+            return list(computed) if primitive.multiple_results else [computed]
 
         call = functools.partial(jax.pure_callback, on_host, results)
         return lower_fun(call, multiple_results=True)(ctx, *operands)

@@ -77,3 +77,11 @@ def test_solve_and_inverse_work_on_shards(devices):
         quotients = jnp.linalg.solve(matrices, 2 * matrices)
     assert_close(np.asarray(inverses) @ SYMMETRIC, np.broadcast_to(np.eye(5), SYMMETRIC.shape))
     assert_close(quotients, np.broadcast_to(2 * np.eye(5), SYMMETRIC.shape))
+
+
+@since(0, 7)
+def test_a_tridiagonal_solve_pivots():
+    lower, diagonal, upper = np.array([[0, 1], [0, 0], [1, 0]], np.float32)
+    assert_close(
+        linalg.tridiagonal_solve(lower, diagonal, upper, jnp.array([[2.0], [3.0]])), [[3], [2]]
+    )

@@ -34,6 +34,17 @@ def run_test(name: str, test: unittest.TestCase) -> results.Outcome:
     return results.Outcome(name, "pass" if result.wasSuccessful() else "fail", "", seconds)
 
 
+def run_cpu_only_tests() -> None:
+    """Makes tests that are marked for `cpu` run on any platform."""
+    test_util = vars(importlib.import_module("jax._src.test_util"))
+    marked_for = test_util["run_on_devices"]
+
+    def run_on_devices(*tags: str, **options: object) -> object:
+        return (lambda test: test) if "cpu" in tags else marked_for(*tags, **options)
+
+    test_util["run_on_devices"] = run_on_devices
+
+
 def open_cpu_gates(test_file: Path) -> None:
     """Makes tests that ask for the platform's name run on the plugin as they do on `cpu`."""
     test_util = vars(importlib.import_module("jax._src.test_util"))
@@ -46,6 +57,7 @@ def open_cpu_gates(test_file: Path) -> None:
 def main(test_file: Path, log: Path, timeout: float) -> None:
     # Only the tests folder: the checkout's root would shadow the installed `jax`.
     sys.path.append(str(test_file.parent))
+    run_cpu_only_tests()
     if "JAX_SUITE_AS_CPU" in os.environ:
         open_cpu_gates(test_file)
     module = importlib.import_module(test_file.stem)

@@ -36,6 +36,7 @@ type Arrays = SmallVec<[Array; 1]>;
 #[derive(Clone, Copy)]
 enum Readers {
     None,
+    /// An op in the region that defines the value.
     One(OpId),
     Other,
 }
@@ -72,14 +73,20 @@ pub(super) fn entry(module: &Module, body: RegionId, options: &Options) -> Resul
 
 fn readers(module: &Module) -> Vec<Readers> {
     let mut readers = vec![Readers::None; module.value_count()];
+    let mut homes = vec![None; module.value_count()];
     let mut regions: Vec<_> = module.functions().map(|function| module[function].body()).collect();
     while let Some(region) = regions.pop() {
         for &id in module[region].ops() {
             regions.extend(module[id].regions());
+            module[id].results().iter().for_each(|result| homes[result.index()] = Some(region));
             for operand in module[id].operands() {
                 let entry = &mut readers[operand.index()];
-                *entry =
-                    if matches!(entry, Readers::None) { Readers::One(id) } else { Readers::Other };
+                *entry = if matches!(entry, Readers::None) && homes[operand.index()] == Some(region)
+                {
+                    Readers::One(id)
+                } else {
+                    Readers::Other
+                };
             }
         }
         module[region].results().iter().for_each(|value| readers[value.index()] = Readers::Other);

@@ -12,6 +12,7 @@ use stablehlo_ir::{ElementKind, Module};
 
 use self::generator::{Generator, Size};
 use crate::checks::{parts, value};
+use crate::programs::values;
 
 /// `ENGINE_TEST_SCALE` multiplies the number of programs.
 fn seeds(count: u64) -> std::ops::Range<u64> {
@@ -101,4 +102,27 @@ fn rounding_does_not_depend_on_when_code_is_made() {
         assert_same(seed, &module, &midway, &never);
         assert_same(seed, &module, &at_once, &never);
     }
+}
+
+/// The engine sorts only as much as a slice reads, but a branch is given the whole array.
+#[test]
+fn a_sort_that_is_sliced_in_a_branch_is_done_in_full() {
+    let text = "func.func @main(%x: tensor<2x4xi32>, %p: tensor<i1>) -> tensor<2x1xi32> {
+        %s = \"stablehlo.sort\"(%x) ({ ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+          %c = stablehlo.compare LT, %a, %b : (tensor<i32>, tensor<i32>) -> tensor<i1>
+          stablehlo.return %c : tensor<i1>
+        }) : (tensor<2x4xi32>) -> tensor<2x4xi32>
+        %y = \"stablehlo.if\"(%p) ({
+          %least = stablehlo.slice %s [0:2, 0:1] : (tensor<2x4xi32>) -> tensor<2x1xi32>
+          stablehlo.return %least : tensor<2x1xi32>
+        }, {
+          %zeros = stablehlo.constant dense<0> : tensor<2x1xi32>
+          stablehlo.return %zeros : tensor<2x1xi32>
+        }) : (tensor<i1>) -> tensor<2x1xi32>
+        return %y : tensor<2x1xi32>
+      }";
+    let engine = Engine::new(&stablehlo_ir::load(text.as_bytes()).unwrap(), &Options::default());
+    let arguments = values(&["[[4, 2, 9, 3], [8, 7, 6, 5]] : 2x4xi32", "true : i1"]);
+    let results = engine.unwrap().run(arguments, &LoneDevice).unwrap();
+    assert_eq!(results, values(&["[[2], [5]] : 2x1xi32"]));
 }

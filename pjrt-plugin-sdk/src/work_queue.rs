@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crossbeam::channel::{Sender, unbounded};
+use crossbeam_channel::{Sender, unbounded};
 
 use crate::{Completion, Result, panics, workers};
 

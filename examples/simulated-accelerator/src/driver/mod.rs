@@ -6,7 +6,7 @@ mod fence;
 use std::sync::Arc;
 use std::{panic, thread};
 
-use crossbeam::channel::{Receiver, Sender, unbounded};
+use crossbeam_channel::{Receiver, Sender, unbounded};
 use parking_lot::Mutex;
 use pjrt_plugin_sdk::{Code, Error, Health, HostArray, HostDestination, Result};
 

@@ -9,7 +9,7 @@ mod progress;
 use std::time::Duration;
 
 use bytes::Bytes;
-use crossbeam::channel::{Sender, bounded, unbounded};
+use crossbeam_channel::{Sender, bounded, unbounded};
 use once_cell::sync::OnceCell;
 
 use self::library::Library;

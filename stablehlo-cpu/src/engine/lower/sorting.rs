@@ -1,4 +1,4 @@
-//! `sort` and top-k, when they order elements by an integer key.
+//! `sort` and top-k, when they order elements by integer keys.
 
 use stablehlo_cpu_kernels::{Function, Ranking};
 use stablehlo_ir::op::{ComparisonDirection, Sort};
@@ -21,11 +21,21 @@ impl Lowerer<'_> {
             .iter()
             .map(|x| Array::dense(self.graph.flat(&x.permuted(&order)), x.element, &shape))
             .collect();
-        let (key, descending) = self.sort_key(operation.regions()[0], &rows)?;
+        let keys = self.sort_keys(operation.regions()[0], &rows)?;
         let mut kept = shape.clone();
         let axis = order[order.len() - 1];
         kept[order.len() - 1] = self.length_read(operation, axis).unwrap_or(x[0].shape[axis]);
-        let ranks = self.graph.rank(key, descending, &shape, &kept)?;
+        // Each sort is stable, so going from the last key to the first orders by all.
+        let mut ranks: Option<Array> = None;
+        for (position, &(key, descending)) in keys.iter().enumerate().rev() {
+            let (graph, kept) = (&mut self.graph, if position == 0 { &kept } else { &shape });
+            let whole = Array::dense(key, graph[key].element, &shape);
+            let key =
+                ranks.as_ref().map_or(key, |ranks| graph.take(&whole, ranks, &[], &shape).node);
+            let next = graph.rank(key, descending, &shape, kept)?;
+            ranks = Some(ranks.map_or(next.clone(), |ranks| graph.take(&ranks, &next, &[], kept)));
+        }
+        let ranks = ranks?;
         // The rest of each row has no memory, and the slices that follow leave it out.
         let sorted = |row| {
             Array { shape: shape.clone(), ..self.graph.take(row, &ranks, &[], &kept) }
@@ -52,9 +62,10 @@ impl Lowerer<'_> {
         })
     }
 
-    /// The keys of `rows`, if the comparator is `key(a) < key(b)` or the reverse. Equal nodes are
-    /// merged, so applying it to `rows` and to stand-ins shows what each side depends on.
-    fn sort_key(&mut self, region: RegionId, rows: &[Array]) -> Option<(Id, bool)> {
+    /// The keys of `rows` and whether each descends, if the comparator compares `key(a)` with
+    /// `key(b)` for one key after another. Equal nodes are merged, so applying it to `rows` and to
+    /// stand-ins shows what each side depends on.
+    fn sort_keys(&mut self, region: RegionId, rows: &[Array]) -> Option<Vec<(Id, bool)>> {
         let shape = &rows[0].shape;
         let others: Arrays = rows
             .iter()
@@ -65,21 +76,42 @@ impl Lowerer<'_> {
                 left.iter().zip(right).flat_map(|(a, b)| [a.clone(), b.clone()]).collect();
             let less = self.lift(region, &pairs, shape)?.remove(0);
             let less = self.graph.flat(&less);
-            let Kind::Map(mapper) = &self.graph[less].kind else { return None };
-            (mapper.function()? == Function::Compare(ComparisonDirection::Lt))
-                .then(|| self.graph[less].inputs.clone())
+            self.graph.compared_pairs(less)
         };
         let (both, first, second) =
             (sides(rows, rows)?, sides(rows, &others)?, sides(&others, rows)?);
-        let key = Some(both[0]).filter(|&key| key == both[1])?;
-        [false, true].into_iter().find_map(|descending| {
-            let side = usize::from(descending);
-            (first[side] == key && second[1 - side] == key).then_some((key, descending))
-        })
+        let keys = both.iter().enumerate().map(|(n, &[key, same])| {
+            let (first, second) = (first.get(n)?, second.get(n)?);
+            let side = (0..2)
+                .find(|&side| key == same && first[side] == key && second[1 - side] == key)?;
+            Some((key, side == 1))
+        });
+        keys.collect()
     }
 }
 
 impl Graph {
+    /// Each `[a, b]` of a node that is `a < b`, or `a < b || a == b && ...` with more such.
+    fn compared_pairs(&self, mut id: Id) -> Option<Vec<[Id; 2]>> {
+        let operands = |id: Id, function: Function| match &self[id].kind {
+            Kind::Map(mapper) if mapper.function() == Some(function) => {
+                Some([self[id].inputs[0], self[id].inputs[1]])
+            }
+            _ => None,
+        };
+        let mut pairs = Vec::new();
+        while let Some([less, otherwise]) = operands(id, Function::Binary(BinaryOp::Or)) {
+            let [a, b] = operands(less, Function::Compare(ComparisonDirection::Lt))?;
+            let [equal, rest] = operands(otherwise, Function::Binary(BinaryOp::And))?;
+            operands(equal, Function::Compare(ComparisonDirection::Eq))
+                .filter(|&pair| pair == [a, b] || pair == [b, a])?;
+            pairs.push([a, b]);
+            id = rest;
+        }
+        pairs.push(operands(id, Function::Compare(ComparisonDirection::Lt))?);
+        Some(pairs)
+    }
+
     pub(super) fn top_k(&mut self, x: &Array, shape: &[usize], largest: bool) -> Option<Arrays> {
         let key =
             if x.element.kind() == ElementKind::Float { self.order_key(x)? } else { x.clone() };

@@ -443,7 +443,11 @@ impl Generator {
         let compare =
             op::Compare::default().comparison_direction(self.pick(&[Lt, Gt])).compare_type(order);
         let less = b.region(scalars(&[ty.element(), ty.element(), I32, I32]), |b, p| {
-            Ok(vec![b.op(Op::Compare(compare), &p[..2])?])
+            let equal = b.op(Op::Compare(compare.clone().comparison_direction(Eq)), &p[..2])?;
+            let (first, second) =
+                (b.op(Op::Compare(compare), &p[..2])?, b.compare(Lt, p[2], p[3])?);
+            let second = b.binary(And, equal, second)?;
+            Ok(vec![if self.random.bool() { first } else { b.binary(Or, first, second)? }])
         })?;
         let (carried, axis) =
             (self.operand(b, &ty.with_element(I32)?)?, self.random.usize(..ty.rank()));

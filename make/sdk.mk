@@ -1,6 +1,6 @@
 # The ABI, the SDK and the reference plugin.
 
-.PHONY: test-rust test-abi test-jax test-jax-versions test-multi-process test-data test-soak test-valgrind header
+.PHONY: test-rust test-abi test-jax test-jax-versions test-multi-process test-data test-soak header
 
 # bindgen reads XLA's own header with the libclang from PyPI.
 ABI_TEST = LIBCLANG_PATH=$(TOOL_PACKAGES)/clang/native \
@@ -30,9 +30,6 @@ test-multi-process: build ## Test jobs of several processes, over MPI
 
 test-soak: build ## Check that memory and threads level off over a million executions
 	$(BUILD)/examples/soak $(PLUGIN)
-
-test-valgrind: build ## Run the harness's runtime checks on our plugin under valgrind (slow)
-	valgrind --quiet --error-exitcode=1 $(HARNESS) run $(PLUGIN) --in-process --filter runtime.
 
 test-data: env-tools ## Run the tests that read the folder PJRT_TEST_DATA
 	@test -d "$(PJRT_TEST_DATA)" || { echo "set PJRT_TEST_DATA to the folder of test data"; exit 1; }

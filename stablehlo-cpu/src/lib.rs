@@ -34,6 +34,7 @@ mod ops;
 mod options;
 mod plan;
 mod scalar;
+mod slots;
 mod storage;
 mod strided;
 mod tensor;

@@ -105,6 +105,10 @@ impl Graph {
         Self { flush, ..Self::default() }
     }
 
+    pub(super) fn parameters(&self) -> &[Node] {
+        &self.nodes[..self.nodes.partition_point(|node| matches!(node.kind, Kind::Parameter))]
+    }
+
     pub(super) fn finish(&mut self, results: Vec<Id>) {
         (self.results, self.known) = (results, FxHashMap::default());
     }

@@ -10,6 +10,7 @@ use super::graph::{Graph, Id};
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::plan::Source;
+use crate::slots::{Slots, Use};
 use crate::storage::Storage;
 
 /// What a step takes besides its work.
@@ -37,46 +38,34 @@ pub(super) struct Planned {
 pub(super) struct Routine {
     slot_count: usize,
     /// Nowhere for one that is unused.
-    parameters: Vec<Option<u32>>,
+    parameters: Vec<Option<usize>>,
     steps: Vec<Step>,
-    results: SmallVec<[Use; 4]>,
+    results: Vec<Use>,
     /// A rough bound on the time of a run; `usize::MAX` if there is none.
     pub(super) nanoseconds: usize,
 }
 
 struct Step {
     task: Task,
-    inputs: SmallVec<[Use; 4]>,
-    outputs: SmallVec<[Option<u32>; 2]>,
+    inputs: Vec<Use>,
+    outputs: Vec<Option<usize>>,
     source: Option<Source>,
 }
 
-#[derive(Clone, Copy)]
-struct Use {
-    slot: u32,
-    is_last: bool,
-}
-
 impl Routine {
-    pub(super) fn new(
-        graph: &Graph,
-        parameters: usize,
-        plan: Vec<Planned>,
-        nanoseconds: usize,
-    ) -> Self {
-        let mut slots =
-            Slots { of_node: vec![None; graph.nodes.len()], free: Vec::new(), count: 0 };
+    pub(super) fn new(graph: &Graph, plan: Vec<Planned>, nanoseconds: usize) -> Self {
+        let mut slots = Slots::new();
         let results = slots.read(&graph.results);
         let steps = plan.into_iter().rev().map(|Planned { task, inputs, outputs, source }| Step {
             task,
-            outputs: outputs.iter().map(|&id| slots.write(id)).collect(),
+            outputs: slots.write(&outputs),
             inputs: slots.read(&inputs),
             source,
         });
         let mut steps: Vec<_> = steps.collect();
         steps.reverse();
-        let parameters = (0..parameters).map(|id| slots.write(id)).collect();
-        Self { slot_count: slots.count as usize, parameters, steps, results, nanoseconds }
+        let parameters = slots.write(&(0..graph.parameters().len()).collect::<Vec<_>>());
+        Self { slot_count: slots.count(), parameters, steps, results, nanoseconds }
     }
 
     #[cfg(feature = "cranelift")]
@@ -107,7 +96,7 @@ impl Routine {
         frame.resize_with(self.slot_count, Storage::default);
         for (slot, argument) in self.parameters.iter().zip(arguments) {
             if let Some(slot) = *slot {
-                frame[slot as usize] = argument.clone();
+                frame[slot] = argument.clone();
             }
         }
         results.clear();
@@ -134,11 +123,11 @@ impl Routine {
 }
 
 #[inline]
-fn store(frame: &mut [Storage], slots: &[Option<u32>], values: &mut Vec<Storage>) {
+fn store(frame: &mut [Storage], slots: &[Option<usize>], values: &mut Vec<Storage>) {
     debug_assert_eq!(slots.len(), values.len());
     for (slot, value) in slots.iter().zip(values.iter_mut()) {
         if let Some(slot) = *slot {
-            mem::swap(&mut frame[slot as usize], value);
+            mem::swap(&mut frame[slot], value);
         }
     }
     values.clear();
@@ -147,36 +136,7 @@ fn store(frame: &mut [Storage], slots: &[Option<u32>], values: &mut Vec<Storage>
 #[inline]
 fn load(frame: &mut [Storage], uses: &[Use], values: &mut Vec<Storage>) {
     values.extend(uses.iter().map(|&Use { slot, is_last }| match is_last {
-        true => mem::take(&mut frame[slot as usize]),
-        false => frame[slot as usize].clone(),
+        true => mem::take(&mut frame[slot]),
+        false => frame[slot].clone(),
     }));
-}
-
-/// Gives slots to nodes from the last step to the first, so the first use met is the last.
-struct Slots {
-    of_node: Vec<Option<u32>>,
-    free: Vec<u32>,
-    count: u32,
-}
-
-impl Slots {
-    fn read(&mut self, ids: &[Id]) -> SmallVec<[Use; 4]> {
-        let uses = ids.iter().rev().map(|&id| {
-            let is_last = self.of_node[id].is_none();
-            let slot = *self.of_node[id].get_or_insert_with(|| {
-                self.free.pop().unwrap_or_else(|| {
-                    self.count += 1;
-                    self.count - 1
-                })
-            });
-            Use { slot, is_last }
-        });
-        let mut uses: SmallVec<_> = uses.collect();
-        uses.reverse();
-        uses
-    }
-
-    fn write(&mut self, id: Id) -> Option<u32> {
-        self.of_node[id].take().inspect(|&slot| self.free.push(slot))
-    }
 }

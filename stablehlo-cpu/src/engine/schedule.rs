@@ -49,8 +49,7 @@ pub(super) fn routine(graph: &Graph, module: &Module) -> Routine {
     graph.results.iter().for_each(|&id| scheduler.states[id].must_be_stored = true);
     live().for_each(|id| scheduler.visit(id));
     scheduler.store_all(&graph.results);
-    let parameters = graph.nodes.iter().take_while(|node| matches!(node.kind, Kind::Parameter));
-    Routine::new(graph, parameters.count(), scheduler.plan, scheduler.nanoseconds)
+    Routine::new(graph, scheduler.plan, scheduler.nanoseconds)
 }
 
 impl Scheduler<'_> {

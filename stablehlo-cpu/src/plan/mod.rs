@@ -15,11 +15,12 @@ use std::sync::Arc;
 use stablehlo_ir::{FunctionId, Module, Op, Operation, RegionId, Type, Value};
 
 pub(crate) use self::custom_calls::top_k_is_largest;
-use self::routine::{Action, Step, Use};
+use self::routine::{Action, Step};
 pub(crate) use self::routine::{Routine, Source};
 use self::site::Site;
 use crate::error::{Error, Result};
 use crate::options::Options;
+use crate::slots::Slots;
 
 /// The routine of `entry`, in a verified module: one with no recursion, and with calls and regions
 /// nested no deeper than the stack allows. Functions that it never reaches are not looked at.
@@ -108,8 +109,7 @@ impl<'a> Planner<'a> {
             prepared.push((operation, self.prepare(operation).map_err(blame)?));
         }
 
-        // Going backwards, the first use of a value that is met is its last.
-        let mut slots = Slots::default();
+        let mut slots = Slots::new();
         let outputs = slots.read(region.results());
         let mut steps = Vec::with_capacity(prepared.len());
         for (operation, Prepared { action, inputs }) in prepared.into_iter().rev() {
@@ -123,7 +123,7 @@ impl<'a> Planner<'a> {
         }
         steps.reverse();
         let inputs = slots.write(&[region.params(), captures].concat());
-        let (slot_count, capture_count) = (slots.count, captures.len());
+        let (slot_count, capture_count) = (slots.count(), captures.len());
         Ok(Routine { slot_count, inputs, capture_count, steps, outputs })
     }
 
@@ -157,36 +157,4 @@ fn action(site: &Site) -> Result<Action> {
     ];
     let action = families.iter().find_map(|family| family(site).transpose());
     action.unwrap_or_else(|| Err(Error::unimplemented("this op is not supported")))
-}
-
-/// Gives slots to the values of a region, from its end to its start.
-#[derive(Default)]
-struct Slots {
-    live: HashMap<Value, usize>,
-    free: Vec<usize>,
-    count: usize,
-}
-
-impl Slots {
-    fn read(&mut self, values: &[Value]) -> Vec<Use> {
-        let uses = values.iter().rev().map(|&value| {
-            let is_last = !self.live.contains_key(&value);
-            let slot = *self.live.entry(value).or_insert_with(|| {
-                self.free.pop().unwrap_or_else(|| {
-                    self.count += 1;
-                    self.count - 1
-                })
-            });
-            Use { slot, is_last }
-        });
-        let mut uses: Vec<_> = uses.collect();
-        uses.reverse();
-        uses
-    }
-
-    fn write(&mut self, values: &[Value]) -> Vec<Option<usize>> {
-        let slots: Vec<_> = values.iter().map(|value| self.live.remove(value)).collect();
-        self.free.extend(slots.iter().flatten());
-        slots
-    }
 }

@@ -4,6 +4,7 @@ use stablehlo_ir::{Location, Operation};
 
 use crate::environment::Environment;
 use crate::error::Result;
+use crate::slots::Use;
 use crate::value::Value;
 
 /// Computes an op's results from its operands, which are followed by the values that each of its
@@ -27,12 +28,6 @@ pub(super) struct Step {
     pub(super) operands: Vec<Use>,
     pub(super) results: Vec<Option<usize>>,
     pub(super) source: Source,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Use {
-    pub(super) slot: usize,
-    pub(super) is_last: bool,
 }
 
 /// What an error says about the op that it happened in.

@@ -39,8 +39,7 @@ pub(super) fn function(
     emitter.builder.switch_to_block(entry);
     let table = emitter.builder.block_params(entry)[0];
 
-    let nodes =
-        repeated.body.graph.nodes.iter().take_while(|node| matches!(node.kind, Kind::Parameter));
+    let nodes = repeated.body.graph.parameters().iter();
     let (mut pointers, mut inputs) = (Vec::new(), Vec::new());
     for (array, node) in nodes.clone().enumerate() {
         let pointer = emitter.builder.ins().load(

@@ -4,6 +4,7 @@
 //!
 //! - Names are those of the C API. The slot `PJRT_X` of [`PJRT_Api`] takes a `PJRT_X_Args`.
 //! - Structs grow at their end, and start with the size that their writer knows: see [`Versioned`].
+//!   End a struct expression with `..Versioned::new()`, and it will go on compiling as they do.
 //! - A C enum is an integer with constants, since the other side may send values that we lack.
 //! - Strings are a pointer and a length, with no terminator.
 

@@ -37,7 +37,7 @@ impl HostBuffer {
 
     /// The element type and shape.
     pub fn tensor_type(&self) -> TensorType {
-        TensorType::new(self.0.element_type(), self.0.shape())
+        TensorType::new(self.0.element(), self.0.dims())
     }
 
     /// The elements.

@@ -50,7 +50,7 @@ use stablehlo_cpu::ErrorKind;
 fn from_cpu(error: stablehlo_cpu::Error) -> Error {
     let code = match error.kind() {
         ErrorKind::Invalid => Code::InvalidArgument,
-        ErrorKind::Unimplemented => Code::Unimplemented,
+        ErrorKind::Unsupported => Code::Unimplemented,
         ErrorKind::OutOfMemory => Code::ResourceExhausted,
         _ => Code::Internal,
     };

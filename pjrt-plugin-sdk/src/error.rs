@@ -151,6 +151,7 @@ impl From<stablehlo_ir::Error> for Error {
     fn from(error: stablehlo_ir::Error) -> Self {
         match error.kind() {
             stablehlo_ir::ErrorKind::Unsupported => Self::unimplemented(error),
+            stablehlo_ir::ErrorKind::OutOfMemory => Self::new(Code::ResourceExhausted, error),
             _ => Self::invalid_argument(error),
         }
     }

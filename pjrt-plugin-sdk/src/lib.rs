@@ -30,7 +30,6 @@ mod export;
 mod health;
 mod host_memory;
 mod launch;
-mod limits;
 mod macros;
 mod memory_stats;
 mod named_values;

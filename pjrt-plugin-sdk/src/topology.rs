@@ -1,8 +1,8 @@
 //! A set of devices, described without touching them.
 
 use crate::error::require;
-use crate::limits::MAX_DEVICES;
 use crate::{Error, MemoryKind, NamedValues, Result};
+use stablehlo_ir::limits::MAX_DEVICES;
 
 /// The devices of a whole job, in the order of their ids. They need not be present.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -4,7 +4,7 @@ import importlib.metadata
 import os
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 from . import jax_callbacks, jax_compilation, jax_linalg, jax_registration
@@ -31,6 +31,7 @@ class Plugin:
     """
 
     name: str
+    _: KW_ONLY
     library: Path = Path(__file__).parent.with_name("pjrt_plugin.so")
     options: Mapping[str, OptionValue] = field(default_factory=dict)
     priority: int = 400

@@ -15,7 +15,7 @@ pub enum ErrorKind {
     /// The program, or a value given to it, breaks a rule.
     Invalid,
     /// The program is valid, but uses something that this crate does not run.
-    Unimplemented,
+    Unsupported,
     /// A tensor could not be allocated.
     OutOfMemory,
     /// The [`Environment`](crate::Environment) failed; see [`Error::into_environment_error`].
@@ -42,8 +42,8 @@ impl Error {
         Self::new(ErrorKind::Invalid, message.into().into())
     }
 
-    pub(crate) fn unimplemented(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Unimplemented, message.into().into())
+    pub(crate) fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, message.into().into())
     }
 
     pub(crate) fn out_of_memory(what: impl fmt::Display) -> Self {
@@ -74,7 +74,8 @@ impl Error {
 impl From<stablehlo_ir::Error> for Error {
     fn from(error: stablehlo_ir::Error) -> Self {
         match error.kind() {
-            stablehlo_ir::ErrorKind::Unsupported => Self::unimplemented(error.to_string()),
+            stablehlo_ir::ErrorKind::Unsupported => Self::unsupported(error.to_string()),
+            stablehlo_ir::ErrorKind::OutOfMemory => Self::new(ErrorKind::OutOfMemory, error.into()),
             _ => Self::invalid(error.to_string()),
         }
     }

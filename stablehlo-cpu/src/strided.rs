@@ -145,7 +145,7 @@ impl View {
 
     /// A copy of this part of `tensor`.
     pub(crate) fn read(&self, tensor: &Tensor) -> Result<Tensor> {
-        let mut out = Tensor::zeros(tensor.element_type(), &self.shape)?;
+        let mut out = Tensor::zeros(tensor.element(), &self.shape)?;
         self.copy_to(tensor, &Self::whole(&self.shape), &mut out)?;
         Ok(out)
     }
@@ -153,7 +153,7 @@ impl View {
     /// Copies this part of `from` to a part of `to` of the same shape.
     pub(crate) fn copy_to(&self, from: &Tensor, target: &Self, to: &mut Tensor) -> Result<()> {
         let walk = Walk::new(&self.shape, [&self.strides, &target.strides]);
-        let width = from.element_type().byte_width();
+        let width = from.element().byte_width();
         walk.copy(width, from.bytes(), to.bytes_mut()?, [self.offset, target.offset]);
         Ok(())
     }

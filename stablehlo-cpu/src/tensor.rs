@@ -60,12 +60,12 @@ impl Tensor {
     }
 
     /// The type of the elements.
-    pub fn element_type(&self) -> ElementType {
+    pub fn element(&self) -> ElementType {
         self.element
     }
 
     /// The size of each axis.
-    pub fn shape(&self) -> &[usize] {
+    pub fn dims(&self) -> &[usize] {
         &self.shape
     }
 

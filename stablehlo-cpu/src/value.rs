@@ -36,7 +36,7 @@ impl Value {
     fn has_type(&self, ty: &Type) -> bool {
         match (self, ty) {
             (Self::Tensor(tensor), Type::Tensor(ty)) => {
-                tensor.element_type() == ty.element() && tensor.shape() == ty.dims()
+                tensor.element() == ty.element() && tensor.dims() == ty.dims()
             }
             (Self::Token, Type::Token) => true,
             (Self::Tuple(values), Type::Tuple(types)) => check_types("", values, types).is_ok(),
@@ -46,7 +46,7 @@ impl Value {
 
     fn type_name(&self) -> String {
         match self {
-            Self::Tensor(tensor) => type_name(tensor.element_type(), tensor.shape()),
+            Self::Tensor(tensor) => type_name(tensor.element(), tensor.dims()),
             Self::Token => Type::Token.to_string(),
             Self::Tuple(elements) => {
                 format!(

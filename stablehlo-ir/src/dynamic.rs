@@ -3,11 +3,9 @@
 use std::collections::HashMap;
 
 use crate::ElementType::{I32, I64};
+use crate::limits::MAX_RANK;
 use crate::verify::require;
 use crate::{Builder, Literal, Module, Op, Operation, Result, Value, op};
-
-/// Only tensors up to this size are tracked as possible shapes.
-const LONGEST_SHAPE: usize = 256;
 
 impl Op {
     /// Whether operands give what the op's static form has as attributes or as its result type.
@@ -60,9 +58,9 @@ impl Shapes {
     fn fold(&self, module: &Module, operation: &Operation) -> Option<Vec<i64>> {
         let first = || self.0.get(operation.operands.first()?).cloned();
         match &operation.op {
-            Op::Constant(constant) => Some(
-                constant.value.integers().filter(|sizes| sizes.len() <= LONGEST_SHAPE)?.collect(),
-            ),
+            Op::Constant(constant) => {
+                Some(constant.value.integers().filter(|sizes| sizes.len() <= MAX_RANK)?.collect())
+            }
             Op::GetDimensionSize(op) => {
                 let operand = module.ty(operation.operands[0]).as_tensor()?;
                 Some(vec![*operand.dims().get(op.dimension)? as i64])
@@ -77,7 +75,7 @@ impl Shapes {
                 let parts =
                     operation.operands.iter().map(|part| self.0.get(part).map(Vec::as_slice));
                 Some(parts.collect::<Option<Vec<_>>>()?.concat())
-                    .filter(|sizes| sizes.len() <= LONGEST_SHAPE)
+                    .filter(|sizes| sizes.len() <= MAX_RANK)
             }
             _ => None,
         }

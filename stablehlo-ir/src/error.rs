@@ -7,7 +7,7 @@ use crate::Location;
 /// A result whose error is this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Whose fault an [`Error`] is.
+/// The class of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -15,6 +15,8 @@ pub enum ErrorKind {
     Invalid,
     /// The program may be valid, but uses something that is not implemented.
     Unsupported,
+    /// A constant could not be allocated.
+    OutOfMemory,
 }
 
 /// What is wrong with a program, and where.
@@ -53,6 +55,10 @@ impl Error {
         Self::new(ErrorKind::Unsupported, message.into())
     }
 
+    pub(crate) fn out_of_memory(bytes: usize) -> Self {
+        Self::new(ErrorKind::OutOfMemory, format!("cannot allocate {bytes} bytes for constants"))
+    }
+
     /// Names the op at fault, unless one nested in it is named already.
     #[must_use]
     pub fn in_op(mut self, name: &str) -> Self {
@@ -69,7 +75,7 @@ impl Error {
         self
     }
 
-    /// Whether the program is invalid or merely unsupported.
+    /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }

@@ -46,9 +46,11 @@ mod dynamic;
 mod element_type;
 mod error;
 mod infer;
+pub mod limits;
 mod literal;
 mod load;
 mod location;
+mod memory;
 mod module;
 mod narrow_float;
 pub mod op;
@@ -70,7 +72,7 @@ pub use literal::{Literal, NativeElement};
 pub use load::{legalize, load, read};
 pub use location::Location;
 pub use module::{
-    Definition, Function, FunctionId, MAX_NESTING, Module, OpId, Operation, Region, RegionId, Value,
+    Definition, Function, FunctionId, Module, OpId, Operation, Region, RegionId, Value,
 };
 pub use narrow_float::NarrowFloat;
 pub use op::{BinaryOp, Op, UnaryOp};

@@ -1,9 +1,10 @@
 //! Constant tensors.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{ElementKind, ElementType, Error, Result, ShapedType, TensorType, Type};
+use crate::{ElementKind, ElementType, Error, Result, ShapedType, TensorType, Type, memory};
 
 /// A constant tensor, in row-major order and the memory convention of [`ElementType`].
 ///
@@ -52,6 +53,26 @@ impl Literal {
         Ok(Self { ty, bytes: Arc::new(bytes), is_index: false })
     }
 
+    /// From the bytes in a file, where booleans may be packed into bits; the length tells.
+    pub(crate) fn from_mlir_bytes(ty: TensorType, stored: Cow<[u8]>) -> Result<Self> {
+        let count = ty.element_count();
+        let bytes = match stored {
+            bits if ty.element() == ElementType::Bool && bits.len() == count.div_ceil(8) => {
+                let mut bytes = memory::with_capacity(count)?;
+                bytes.extend((0..count).map(|index| bits[index / 8] >> (index % 8) & 1));
+                bytes
+            }
+            Cow::Borrowed(bytes) => memory::copy(bytes)?,
+            Cow::Owned(bytes) => bytes,
+        };
+        Self::new(ty, bytes)
+    }
+
+    /// The same elements, shared, in another shape of their number.
+    pub(crate) fn reshaped(&self, ty: TensorType) -> Self {
+        Self { ty, ..self.clone() }
+    }
+
     /// A tensor of shape `dims` from every element, or from one that is repeated.
     pub fn from_slice<T: NativeElement>(dims: impl AsRef<[usize]>, values: &[T]) -> Result<Self> {
         let mut bytes = Vec::with_capacity(size_of_val(values));
@@ -97,7 +118,7 @@ impl Literal {
             return (&self.ty).into();
         }
         let dims = Some(self.ty.dims().iter().copied().map(Some).collect());
-        Type::OtherTensor(Arc::new(ShapedType { dims, element: Type::Index, bounds: Vec::new() }))
+        Type::OtherTensor(Arc::new(ShapedType::new(dims, Type::Index)))
     }
 
     /// Whether there are elements and they are all equal.

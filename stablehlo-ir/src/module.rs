@@ -8,9 +8,6 @@ use crate::op::ReplicaGroups;
 use crate::sdy::{Mesh, MeshAxes, MeshRef};
 use crate::{Attributes, Error, Location, Op, Result, TensorType, Type};
 
-/// The deepest nesting of regions, types or attributes that a program may have when it is read.
-pub const MAX_NESTING: usize = 100;
-
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident $prefix:literal,)*) => {$(
         $(#[$doc])*
@@ -281,11 +278,6 @@ impl Module {
     /// The type of a value that must be a static tensor; see [`Type::tensor`].
     pub fn tensor_type(&self, value: Value) -> Result<&TensorType> {
         self.ty(value).tensor()
-    }
-
-    /// Changes the type of a value, and of nothing else.
-    pub fn set_type(&mut self, value: Value, ty: Type) {
-        self.values[value.index()].0 = ty;
     }
 
     /// Where a value comes from.

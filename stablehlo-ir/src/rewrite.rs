@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Builder, Error, Module, OpId, RegionId, Result, Value};
+use crate::{Builder, Error, FunctionId, Module, OpId, RegionId, Result, Value};
 
 impl Module {
     /// Every operation in a region and in the regions nested in it, each before its own bodies.
@@ -23,6 +23,24 @@ impl Module {
     /// Every operation of every function.
     pub fn walk(&self) -> impl Iterator<Item = OpId> {
         self.functions().flat_map(|function| self.walk_region(self[function].body))
+    }
+
+    /// How many ops a function of a verified module would have if every call were inlined, which
+    /// can double them at each level. It takes time only for the ops as written.
+    pub fn inlined_op_count(&self, function: FunctionId) -> usize {
+        fn count(module: &Module, function: FunctionId, known: &mut [Option<usize>]) -> usize {
+            if let Some(total) = known[function.index()] {
+                return total;
+            }
+            let ops = || module.walk_region(module[function].body);
+            let names = ops().flat_map(|id| module[id].op.callees());
+            let total = names
+                .filter_map(|name| module.function(name).ok())
+                .map(|callee| count(module, callee, known))
+                .fold(ops().count(), usize::saturating_add);
+            *known[function.index()].insert(total)
+        }
+        count(self, function, &mut vec![None; self.functions().len()])
     }
 
     /// The values that a region uses but does not define, in the order of their first use.

@@ -1,6 +1,7 @@
 //! Meshes and shardings as Shardy states them.
 //!
-//! Each type displays as it is written inside an `sdy` op, without the `#sdy.` prefix.
+//! Each type displays as it is written inside an `sdy` op, without the `#sdy.` prefix. Shardy keeps
+//! adding fields, so a struct is made with `default` or `from`, and then changed.
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use crate::{Error, Result};
 
 /// Devices arranged along named axes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Mesh {
     /// The name and size of each axis, outermost first.
     pub axes: Vec<(String, usize)>,
@@ -20,6 +22,7 @@ pub struct Mesh {
 
 /// A mesh, or the name of one of the module's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum MeshRef {
     /// `@name`.
     Named(Arc<str>),
@@ -29,6 +32,7 @@ pub enum MeshRef {
 
 /// An axis of a mesh, or a factor of one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct AxisRef {
     /// The name of the axis.
     pub name: Arc<str>,
@@ -38,6 +42,7 @@ pub struct AxisRef {
 
 /// How one dimension of a tensor is split.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct DimSharding {
     /// The axes that split it, outermost first.
     pub axes: Vec<AxisRef>,
@@ -62,6 +67,7 @@ pub enum Reduction {
 
 /// How a tensor is spread over a mesh: `#sdy.sharding<@mesh, [{"x"}, {}]>`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct TensorSharding {
     /// The mesh.
     pub mesh: MeshRef,
@@ -76,7 +82,8 @@ pub struct TensorSharding {
 }
 
 /// The groups of a collective by mesh axes: devices that differ only along `axes` form a group.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct MeshAxes {
     /// The mesh.
     pub mesh: MeshRef,
@@ -85,7 +92,8 @@ pub struct MeshAxes {
 }
 
 /// One step of `sdy.all_to_all`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct AxisMove {
     /// The axes that move.
     pub axes: Vec<AxisRef>,

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::display::joined;
+use crate::limits::check_rank;
 use crate::{ElementType, Error, Result};
 
 /// A tensor with a static shape. Cloning is cheap.
@@ -139,6 +140,7 @@ pub enum Type {
 
 /// The shape and element type of a tensor or buffer in full generality.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct ShapedType {
     /// The dimensions, `None` for a dynamic one; `None` altogether if the rank is unknown.
     pub dims: Option<Vec<Option<usize>>>,
@@ -149,6 +151,11 @@ pub struct ShapedType {
 }
 
 impl ShapedType {
+    /// A type with no bounds.
+    pub fn new(dims: Option<Vec<Option<usize>>>, element: Type) -> Self {
+        Self { dims, element, bounds: Vec::new() }
+    }
+
     /// The dimensions, if all are known.
     pub fn static_dims(&self) -> Option<Vec<usize>> {
         self.dims.as_ref()?.iter().copied().collect()
@@ -157,6 +164,7 @@ impl ShapedType {
 
 /// `!quant.uniform<...>`: integers that stand for `(stored - zero_point) * scale`.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct QuantizedType {
     /// The integer type in memory, with its sign.
     pub storage: ElementType,
@@ -182,6 +190,7 @@ pub struct FunctionType {
 impl Type {
     /// The tensor type of this shape: [`Type::Tensor`] if possible, else [`Type::OtherTensor`].
     pub fn shaped(shaped: ShapedType) -> Result<Self> {
+        check_rank(shaped.dims.as_ref().map_or(0, Vec::len))?;
         match (shaped.static_dims(), &shaped.element) {
             (Some(dims), Self::Scalar(element)) => {
                 TensorType::try_new(*element, dims).map(Self::Tensor)
@@ -193,11 +202,10 @@ impl Type {
     /// The shape and element type of any tensor: the inverse of [`Type::shaped`].
     pub(crate) fn to_shaped(&self) -> Option<ShapedType> {
         match self {
-            Self::Tensor(tensor) => Some(ShapedType {
-                dims: Some(tensor.dims().iter().copied().map(Some).collect()),
-                element: Self::Scalar(tensor.element()),
-                bounds: Vec::new(),
-            }),
+            Self::Tensor(tensor) => Some(ShapedType::new(
+                Some(tensor.dims().iter().copied().map(Some).collect()),
+                Self::Scalar(tensor.element()),
+            )),
             Self::OtherTensor(shaped) => Some(ShapedType::clone(shaped)),
             _ => None,
         }

@@ -1,9 +1,9 @@
 //! A PJRT plugin for a make-believe accelerator that is as awkward as a real one.
 //!
-//! - [`hardware`] is the chip: memory that only its own thread can touch, rows padded to whole
+//! - `hardware` is the chip: memory that only its own thread can touch, rows padded to whole
 //!   lines, a few instructions on `f32`, and no `f64` at all.
-//! - [`driver`] allocates that memory, feeds the chip's command queue, and hands out fences.
-//! - [`compiler`] says which ops the chip takes, and turns them into its instructions.
+//! - `driver` allocates that memory, feeds the chip's command queue, and hands out fences.
+//! - `compiler` says which ops the chip takes, and turns them into its instructions.
 //! - This file is the plugin: the SDK's traits over those three, with host fallback for the rest.
 
 #![forbid(unsafe_code)]

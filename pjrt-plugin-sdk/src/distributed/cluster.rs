@@ -3,8 +3,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use crate::error::require;
-use crate::limits::MAX_DEVICES;
 use crate::{Code, Error, NamedValues, Result};
+use stablehlo_ir::limits::MAX_DEVICES;
 
 /// How long a process waits for the others to start. Hosts wait about as long for the same.
 const START_UP_TIMEOUT: Duration = Duration::from_secs(300);

@@ -75,6 +75,7 @@ pub(super) unsafe fn read_type(
             }
         },
     };
+    stablehlo_ir::limits::check_rank(rank)?;
     // SAFETY: passed on from the caller.
     let dims = unsafe { raw::slice(dims, rank, "dims") }?;
     require!(dims.iter().all(|&size| size >= 0), "the dimensions {dims:?} include a negative one");

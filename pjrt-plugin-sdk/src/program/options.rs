@@ -6,9 +6,9 @@ use bytes::Bytes;
 use prost::Message;
 
 use crate::error::require;
-use crate::limits::MAX_DEVICES;
 use crate::stored_values::{StoredValue, restore_values};
 use crate::{Error, NamedValues, Result};
+use stablehlo_ir::limits::MAX_DEVICES;
 
 #[derive(Message)]
 struct OptionsMessage {

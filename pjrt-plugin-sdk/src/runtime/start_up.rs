@@ -57,11 +57,13 @@ impl Plugin {
 
         let switchboard = Arc::new(Switchboard::new(&topology));
         let inbox = Inbox(switchboard.clone());
-        let transport =
-            options.cluster().map(|cluster| match backend.connect(cluster, inbox.clone())? {
-                Some(own_transport) => Ok(own_transport),
-                None => mpi::connect(cluster, options, inbox, patience),
-            });
+        let transport = options.cluster().map(|cluster| {
+            let own = backend.connect(cluster, inbox.clone());
+            // Otherwise the others would learn of a failure only when a collective timed out.
+            cluster
+                .all_gather("connected", own.as_ref().map(|_| Vec::new()).map_err(Error::clone))?;
+            own?.map_or_else(|| mpi::connect(cluster, options, inbox, patience), Ok)
+        });
         let exchange = Exchange { switchboard, transport: transport.transpose()?, patience };
 
         let process = options.cluster().map_or(0, Cluster::process_index);

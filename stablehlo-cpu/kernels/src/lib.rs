@@ -1,4 +1,4 @@
-//! The inner loops of `stablehlo-cpu`, which is the crate to depend on.
+//! The inner loops of `stablehlo-cpu`, which is the crate to depend on: this API may change.
 //!
 //! Every interface here is safe. Arrays are passed as bytes, aligned for their elements, and a
 //! wrong length panics. No result depends on the number of threads.

@@ -1,4 +1,5 @@
-//! The faer and rustfft routines of `stablehlo-cpu`, which is the crate to depend on.
+//! The faer and rustfft routines of `stablehlo-cpu`, which is the crate to depend on: this API
+//! may change.
 //!
 //! Both libraries are generic and slow to instantiate. Behind the plain functions here they are
 //! compiled once, beside the evaluator instead of as a part of it.

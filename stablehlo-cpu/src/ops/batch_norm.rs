@@ -28,8 +28,8 @@ fn widen(tensor: Tensor) -> Result<Tensor> {
 
 impl Batch {
     fn new(operand: Tensor, axis: usize) -> Result<Self> {
-        let (features, run) = (operand.shape()[axis], operand.shape()[axis + 1..].iter().product());
-        Ok(Self { element: operand.element_type(), operand: widen(operand)?, features, run })
+        let (features, run) = (operand.dims()[axis], operand.dims()[axis + 1..].iter().product());
+        Ok(Self { element: operand.element(), operand: widen(operand)?, features, run })
     }
 
     /// Each element's index, feature and value.
@@ -50,7 +50,7 @@ impl Batch {
     }
 
     fn map(&self, function: impl Fn(usize, usize, f64) -> f64) -> Result<Tensor> {
-        let out = Tensor::build(ElementType::F64, self.operand.shape(), |out: &mut [f64]| {
+        let out = Tensor::build(ElementType::F64, self.operand.dims(), |out: &mut [f64]| {
             self.elements().for_each(|(index, f, value)| out[index] = function(index, f, value));
         })?;
         self.narrow(out)

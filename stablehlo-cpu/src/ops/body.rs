@@ -103,7 +103,7 @@ pub(super) struct Columns<'a>(Vec<(&'a [u8], usize)>);
 
 impl<'a> Columns<'a> {
     pub(super) fn new(tensors: &'a [Tensor]) -> Self {
-        Self(tensors.iter().map(|t| (t.bytes(), t.element_type().byte_width())).collect())
+        Self(tensors.iter().map(|t| (t.bytes(), t.element().byte_width())).collect())
     }
 
     #[inline]
@@ -128,7 +128,7 @@ pub(super) struct ColumnsMut<'a>(Vec<(&'a mut [u8], usize)>);
 impl<'a> ColumnsMut<'a> {
     pub(super) fn new(tensors: &'a mut [Tensor]) -> Result<Self> {
         let columns = tensors.iter_mut().map(|tensor| {
-            let width = tensor.element_type().byte_width();
+            let width = tensor.element().byte_width();
             Ok((tensor.bytes_mut()?, width))
         });
         Ok(Self(columns.collect::<Result<_>>()?))

@@ -70,11 +70,11 @@ fn receive(environment: &dyn Environment, peer: usize, own: &Tensor) -> Result<T
     if actual != expected {
         return Err(Error::invalid(format!("device {peer} sent {actual} bytes, not {expected}")));
     }
-    Tensor::from_bytes(own.element_type(), own.shape(), message)
+    Tensor::from_bytes(own.element(), own.dims(), message)
 }
 
 fn zeros_like(tensor: &Tensor) -> Result<Tensor> {
-    Tensor::zeros(tensor.element_type(), tensor.shape())
+    Tensor::zeros(tensor.element(), tensor.dims())
 }
 
 /// A device that is no pair's target gets zeros.
@@ -141,7 +141,7 @@ impl<'a> Group<'a> {
     }
 
     fn split(&self, operand: &Tensor, axis: usize) -> Result<Vec<Tensor>> {
-        let size = operand.shape()[axis] / self.size();
+        let size = operand.dims()[axis] / self.size();
         (0..self.size()).map(|part| shape::slice_axis(operand, axis, part * size, size)).collect()
     }
 
@@ -194,6 +194,6 @@ impl<'a> Group<'a> {
 
 fn combine(mut parts: Vec<Tensor>, body: &mut Body) -> Result<Tensor> {
     let first = parts.remove(0);
-    let element = first.element_type();
+    let element = first.element();
     parts.into_iter().try_fold(first, |so_far, part| reduce::map(&[so_far, part], element, body))
 }

@@ -24,7 +24,7 @@ pub(crate) fn convolution(
     if input.is_empty() || kernel.is_empty() || result.element_count() == 0 {
         return Tensor::zeros(result.element(), result.dims());
     }
-    let sum_type = accumulator(&[input.element_type(), kernel.element_type(), result.element()]);
+    let sum_type = accumulator(&[input.element(), kernel.element(), result.element()]);
     let around = |first, spatial: &[usize], last| [&[first], spatial, &[last]].concat();
 
     // The input becomes [batch, spatial..., feature] and the kernel [spatial..., input, output].
@@ -46,10 +46,9 @@ pub(crate) fn convolution(
 
     let last = input.rank() - 1;
     let groups = conv.feature_group_count * conv.batch_group_count;
-    let (batch, outputs) =
-        (input.shape()[0] / conv.batch_group_count, kernel.shape()[last] / groups);
+    let (batch, outputs) = (input.dims()[0] / conv.batch_group_count, kernel.dims()[last] / groups);
     let group_stride = match conv.batch_group_count {
-        1 => kernel.shape()[last - 1],
+        1 => kernel.dims()[last - 1],
         _ => input.element_count() / groups,
     };
     let shape = around(batch, &positions, outputs);
@@ -69,7 +68,7 @@ pub(crate) fn convolution(
 
 fn window(conv: &Convolution, kernel: &Tensor) -> Vec<WindowAxis> {
     let axes = conv.padding.iter().enumerate().map(|(axis, &(low, high))| WindowAxis {
-        size: kernel.shape()[conv.kernel_spatial_dimensions[axis]],
+        size: kernel.dims()[conv.kernel_spatial_dimensions[axis]],
         stride: conv.window_strides[axis],
         dilation: conv.rhs_dilation[axis],
         padding: Padding { low, high, interior: conv.lhs_dilation[axis] - 1 },
@@ -85,11 +84,11 @@ fn correlate(
     window: &[WindowAxis],
     shape: &[usize],
 ) -> Result<Tensor> {
-    let (element, last) = (input.element_type(), input.rank() - 1);
-    let strides = row_major(input.shape());
+    let (element, last) = (input.element(), input.rank() - 1);
+    let strides = row_major(input.dims());
     let [between, within] = window_strides(window, &strides[1..]);
     let corners = Walk::new(&shape[..last], [&[&strides[..1], &between].concat()]);
-    let patch_shape = &kernel.shape()[..last];
+    let patch_shape = &kernel.dims()[..last];
     let patch =
         Walk::new(patch_shape, [&[&within, &strides[last..]].concat(), &row_major(patch_shape)]);
 

@@ -20,14 +20,13 @@ pub(crate) fn dot_general(
     let lhs = round_for_algorithm(lhs, &dot.lhs_precision_type, dot.lhs_component_count)?;
     let rhs = round_for_algorithm(rhs, &dot.rhs_precision_type, dot.rhs_component_count)?;
     let asked_for = scalar(&dot.accumulation_type).unwrap_or(result.element());
-    let sum_type =
-        accumulator(&[lhs.element_type(), rhs.element_type(), result.element(), asked_for]);
+    let sum_type = accumulator(&[lhs.element(), rhs.element(), result.element(), asked_for]);
 
     let (lhs_batch, lhs_summed) = (&dot.lhs_batching_dimensions, &dot.lhs_contracting_dimensions);
     let (rhs_batch, rhs_summed) = (&dot.rhs_batching_dimensions, &dot.rhs_contracting_dimensions);
     let lhs_free = other_axes(lhs.rank(), &[lhs_batch, lhs_summed]);
     let rhs_free = other_axes(rhs.rank(), &[rhs_batch, rhs_summed]);
-    let size = |tensor: &Tensor, axes: &[usize]| pick(tensor.shape(), axes).iter().product();
+    let size = |tensor: &Tensor, axes: &[usize]| pick(tensor.dims(), axes).iter().product();
     let [m, k, n]: [usize; 3] =
         [size(&lhs, &lhs_free), size(&lhs, lhs_summed), size(&rhs, &rhs_free)];
     let lhs = convert(

@@ -38,7 +38,7 @@ pub(crate) fn fft(
 }
 
 fn transform(values: Tensor, axis: usize, inverse: bool) -> Result<Tensor> {
-    let (last, length) = (values.rank() - 1, values.shape()[axis]);
+    let (last, length) = (values.rank() - 1, values.dims()[axis]);
     let mut rows = shape::swap_axes(values, axis, last)?;
     let elements = rows.values_mut::<Complex64>()?;
     fft_rows(elements, length, inverse);
@@ -50,7 +50,7 @@ fn transform(values: Tensor, axis: usize, inverse: bool) -> Result<Tensor> {
 
 /// Extends each row by the symmetry that the spectrum of a real signal has.
 fn whole_spectrum(half: &Tensor, shape: &[usize]) -> Result<Tensor> {
-    let (stored, length) = (half.shape()[shape.len() - 1], shape[shape.len() - 1]);
+    let (stored, length) = (half.dims()[shape.len() - 1], shape[shape.len() - 1]);
     Tensor::build(ElementType::C128, shape, |out: &mut [Complex64]| {
         let halves = half.values::<Complex64>().chunks_exact(stored);
         for (row, half) in out.chunks_exact_mut(length).zip(halves) {

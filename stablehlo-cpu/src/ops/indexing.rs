@@ -80,7 +80,7 @@ pub(crate) fn gather(
     gather: &Gather,
     shape: &[usize],
 ) -> Result<Tensor> {
-    let mut out = Tensor::zeros(operand.element_type(), shape)?;
+    let mut out = Tensor::zeros(operand.element(), shape)?;
     if operand.is_empty() || out.is_empty() {
         return Ok(out);
     }
@@ -92,13 +92,12 @@ pub(crate) fn gather(
         index_map: &gather.start_index_map,
         vector_axis: gather.index_vector_dim,
     };
-    let layout = Layout::new(&numbers, operand.shape(), indices.shape(), shape);
+    let layout = Layout::new(&numbers, operand.dims(), indices.dims(), shape);
     let window = layout.walk(&layout.window_shape);
-    let (from, to, width) =
-        (operand.bytes(), out.bytes_mut()?, operand.element_type().byte_width());
+    let (from, to, width) = (operand.bytes(), out.bytes_mut()?, operand.element().byte_width());
     layout.vectors.try_for_each([0; 3], |[vector, mut source, target]| {
         for (entry, &axis) in numbers.index_map.iter().enumerate() {
-            let last = (operand.shape()[axis] - layout.window_shape[axis]) as i64;
+            let last = (operand.dims()[axis] - layout.window_shape[axis]) as i64;
             let start = indices.integer_at(vector + entry * layout.vector_stride).clamp(0, last);
             source += start as usize * layout.operand_strides[axis] as usize;
         }
@@ -129,8 +128,8 @@ pub(crate) fn scatter(
         index_map: &scatter.scatter_dims_to_operand_dims,
         vector_axis: scatter.index_vector_dim,
     };
-    let shape = Dims::from(operands[0].shape());
-    let layout = Layout::new(&numbers, &shape, indices.shape(), updates[0].shape());
+    let shape = Dims::from(operands[0].dims());
+    let layout = Layout::new(&numbers, &shape, indices.dims(), updates[0].dims());
     let (whole, mut inside) = (layout.walk(&layout.window_shape), layout.window_shape.clone());
     let (mut columns, updates) = (ColumnsMut::new(&mut operands)?, Columns::new(updates));
     let mut update = |[target, source]: [usize; 2]| {

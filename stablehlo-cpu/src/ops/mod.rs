@@ -39,11 +39,11 @@ pub(crate) fn elementwise(
 
 /// The `convert` op, keeping subnormals.
 pub(crate) fn convert(operand: Tensor, element: ElementType) -> Result<Tensor> {
-    if operand.element_type() == element {
+    if operand.element() == element {
         return Ok(operand);
     }
-    let mut out = Tensor::zeros(element, operand.shape())?;
-    let kernel = conversion(operand.element_type(), element, false);
+    let mut out = Tensor::zeros(element, operand.dims())?;
+    let kernel = conversion(operand.element(), element, false);
     kernel.map([operand.bytes(), &[], &[]], out.bytes_mut()?);
     Ok(out)
 }

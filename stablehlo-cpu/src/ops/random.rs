@@ -39,7 +39,7 @@ pub(crate) fn bit_generator(
             words[1..].iter_mut().zip([next, next >> 64]).for_each(|(w, half)| *w = half as u64);
         }
     }
-    Ok([Tensor::from_slice(state.element_type(), state.shape(), &words)?, out])
+    Ok([Tensor::from_slice(state.element(), state.dims(), &words)?, out])
 }
 
 /// Takes random words as elements, dropping spare bits and spare words.
@@ -170,7 +170,7 @@ fn real(scalar: &Tensor) -> Result<f64> {
 
 /// Numbers from `low` up to, and never at, `high`.
 pub(crate) fn uniform(low: &Tensor, high: &Tensor, shape: &[usize]) -> Result<Tensor> {
-    let element = low.element_type();
+    let element = low.element();
     if element.kind() != ElementKind::Float {
         let word =
             |bound: &Tensor| convert(bound.clone(), ElementType::U64).map(|x| x.values::<u64>()[0]);
@@ -197,7 +197,7 @@ pub(crate) fn uniform(low: &Tensor, high: &Tensor, shape: &[usize]) -> Result<Te
 
 /// The Box-Muller transform.
 pub(crate) fn normal(mean: &Tensor, deviation: &Tensor, shape: &[usize]) -> Result<Tensor> {
-    let (element, mean, deviation) = (mean.element_type(), real(mean)?, real(deviation)?);
+    let (element, mean, deviation) = (mean.element(), real(mean)?, real(deviation)?);
     sample(ElementType::F64, element, shape, |[radius, angle]| {
         let radius = (-2.0 * (1.0 - fraction(radius)).ln()).sqrt();
         mean + deviation * radius * (TAU * fraction(angle)).cos()

@@ -17,7 +17,7 @@ pub(super) const SUM_BLOCK: usize = 32;
 
 /// A zeroed tensor of `shape` for the element type of each of `like`.
 pub(super) fn outputs_like(like: &[Tensor], shape: &[usize]) -> Result<Vec<Tensor>> {
-    like.iter().map(|tensor| Tensor::zeros(tensor.element_type(), shape)).collect()
+    like.iter().map(|tensor| Tensor::zeros(tensor.element(), shape)).collect()
 }
 
 /// Folds in row-major order from the initial values, which are used once.
@@ -29,8 +29,8 @@ pub(crate) fn reduce(
 ) -> Result<Vec<Tensor>> {
     let kept = other_axes(inputs[0].rank(), &[axes]);
     let reduced = other_axes(inputs[0].rank(), &[&kept]);
-    let length: usize = pick(inputs[0].shape(), &reduced).iter().product();
-    let mut outputs = outputs_like(initial, &pick(inputs[0].shape(), &kept))?;
+    let length: usize = pick(inputs[0].dims(), &reduced).iter().product();
+    let mut outputs = outputs_like(initial, &pick(inputs[0].dims(), &kept))?;
 
     let order: Dims = kept.into_iter().chain(reduced).collect();
     let rows = inputs.into_iter().map(|input| shape::transpose(input, &order));
@@ -62,7 +62,7 @@ fn tree_sum(add: &dyn Elementwise, start: Bits, terms: &Columns, range: Range<us
 
 /// Applies `body` to the elements at each position.
 pub(crate) fn map(inputs: &[Tensor], element: ElementType, body: &mut Body) -> Result<Tensor> {
-    let mut output = Tensor::zeros(element, inputs[0].shape())?;
+    let mut output = Tensor::zeros(element, inputs[0].dims())?;
     if let Some(op) = body.lone_op() {
         op.map([inputs[0].bytes(), inputs[1].bytes(), &[]], output.bytes_mut()?);
         return Ok(output);

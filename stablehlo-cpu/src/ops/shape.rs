@@ -14,8 +14,7 @@ pub(crate) fn broadcast_in_dim(operand: Tensor, axes: &[usize], shape: &[usize])
         return Ok(operand.reshape(shape));
     }
     let mut strides = Dims::from_elem(0, shape.len());
-    for ((&axis, stride), &size) in axes.iter().zip(row_major(operand.shape())).zip(operand.shape())
-    {
+    for ((&axis, stride), &size) in axes.iter().zip(row_major(operand.dims())).zip(operand.dims()) {
         strides[axis] = if size == 1 { 0 } else { stride };
     }
     View { offset: 0, shape: shape.into(), strides }.read(&operand)
@@ -27,12 +26,11 @@ pub(crate) fn splat(scalar: &Tensor, shape: &[usize]) -> Result<Tensor> {
 }
 
 pub(crate) fn transpose(operand: Tensor, permutation: &[usize]) -> Result<Tensor> {
-    let shape = pick(operand.shape(), permutation);
-    if permutation.iter().filter(|&&axis| operand.shape()[axis] != 1).is_sorted() {
+    let shape = pick(operand.dims(), permutation);
+    if permutation.iter().filter(|&&axis| operand.dims()[axis] != 1).is_sorted() {
         return Ok(operand.reshape(&shape));
     }
-    View { offset: 0, shape, strides: pick(&row_major(operand.shape()), permutation) }
-        .read(&operand)
+    View { offset: 0, shape, strides: pick(&row_major(operand.dims()), permutation) }.read(&operand)
 }
 
 /// Undoes a transposition by `permutation`.
@@ -53,7 +51,7 @@ pub(crate) fn reverse(operand: Tensor, axes: &[usize]) -> Result<Tensor> {
     if axes.is_empty() {
         return Ok(operand);
     }
-    let mut view = View::whole(operand.shape());
+    let mut view = View::whole(operand.dims());
     for &axis in axes {
         let size = view.shape[axis];
         view.narrow(axis, size.saturating_sub(1), size, -1);
@@ -67,7 +65,7 @@ pub(crate) fn slice(
     steps: &[usize],
     shape: &[usize],
 ) -> Result<Tensor> {
-    let mut view = View::whole(operand.shape());
+    let mut view = View::whole(operand.dims());
     for axis in 0..shape.len() {
         view.narrow(axis, starts[axis], shape[axis], steps[axis] as isize);
     }
@@ -81,7 +79,7 @@ pub(crate) fn slice_axis(
     start: usize,
     size: usize,
 ) -> Result<Tensor> {
-    let mut view = View::whole(operand.shape());
+    let mut view = View::whole(operand.dims());
     view.narrow(axis, start, size, 1);
     view.read(operand)
 }
@@ -101,7 +99,7 @@ pub(crate) fn dynamic_slice(
     starts: &[Tensor],
     shape: &[usize],
 ) -> Result<Tensor> {
-    clamped_block(operand.shape(), starts, shape).read(operand)
+    clamped_block(operand.dims(), starts, shape).read(operand)
 }
 
 pub(crate) fn dynamic_update_slice(
@@ -109,21 +107,21 @@ pub(crate) fn dynamic_update_slice(
     update: &Tensor,
     starts: &[Tensor],
 ) -> Result<Tensor> {
-    let block = clamped_block(operand.shape(), starts, update.shape());
-    View::whole(update.shape()).copy_to(update, &block, &mut operand)?;
+    let block = clamped_block(operand.dims(), starts, update.dims());
+    View::whole(update.dims()).copy_to(update, &block, &mut operand)?;
     Ok(operand)
 }
 
 pub(crate) fn concatenate(operands: &[Tensor], axis: usize) -> Result<Tensor> {
-    let mut shape = Dims::from(operands[0].shape());
-    shape[axis] = operands.iter().map(|operand| operand.shape()[axis]).sum();
-    let mut out = Tensor::zeros(operands[0].element_type(), &shape)?;
+    let mut shape = Dims::from(operands[0].dims());
+    shape[axis] = operands.iter().map(|operand| operand.dims()[axis]).sum();
+    let mut out = Tensor::zeros(operands[0].element(), &shape)?;
     let mut start = 0;
     for operand in operands {
         let mut part = View::whole(&shape);
-        part.narrow(axis, start, operand.shape()[axis], 1);
-        View::whole(operand.shape()).copy_to(operand, &part, &mut out)?;
-        start += operand.shape()[axis];
+        part.narrow(axis, start, operand.dims()[axis], 1);
+        View::whole(operand.dims()).copy_to(operand, &part, &mut out)?;
+        start += operand.dims()[axis];
     }
     Ok(out)
 }
@@ -165,13 +163,12 @@ pub(crate) fn pad(operand: Tensor, value: &Tensor, paddings: &[Padding]) -> Resu
     if paddings.iter().all(|&padding| padding == Padding::default()) {
         return Ok(operand);
     }
-    let shape: Dims =
-        paddings.iter().zip(operand.shape()).map(|(p, &size)| p.apply(size)).collect();
-    crate::tensor::byte_size(operand.element_type(), &shape)?;
+    let shape: Dims = paddings.iter().zip(operand.dims()).map(|(p, &size)| p.apply(size)).collect();
+    crate::tensor::byte_size(operand.element(), &shape)?;
     let mut out = splat(value, &shape)?;
-    let (mut kept, mut target) = (View::whole(operand.shape()), View::whole(&shape));
+    let (mut kept, mut target) = (View::whole(operand.dims()), View::whole(&shape));
     for (axis, padding) in paddings.iter().enumerate() {
-        let (inside, start) = padding.survivors(operand.shape()[axis]);
+        let (inside, start) = padding.survivors(operand.dims()[axis]);
         kept.narrow(axis, inside.start, inside.len(), 1);
         target.narrow(axis, start, inside.len(), (padding.interior as isize).wrapping_add(1));
     }
@@ -191,7 +188,7 @@ pub(crate) fn iota(element: ElementType, shape: &[usize], axis: usize) -> Result
 
 /// Reads the bits of `operand`, lowest first, as elements of another type.
 pub(crate) fn bitcast(operand: Tensor, element: ElementType, shape: &[usize]) -> Result<Tensor> {
-    let (from, to) = (operand.element_type().bit_width(), element.bit_width());
+    let (from, to) = (operand.element().bit_width(), element.bit_width());
     if from == to {
         return Ok(operand.reinterpret(element, shape));
     }

@@ -33,7 +33,7 @@ pub(crate) fn sort(inputs: Vec<Tensor>, axis: usize, less: &mut Body) -> Result<
             Ok(())
         });
     }
-    let mut scratch = zeroed_vec(inputs[0].shape()[axis].min(inputs[0].element_count()) / 2)?;
+    let mut scratch = zeroed_vec(inputs[0].dims()[axis].min(inputs[0].element_count()) / 2)?;
     reorder(inputs, axis, |columns, entries| {
         merge_sort(entries, &mut scratch, &mut |[_, lhs], [_, rhs]| {
             load(less, 0, columns, lhs);
@@ -50,8 +50,8 @@ fn ordered(element: ElementType, bits: Bits, descending: bool) -> u64 {
 
 /// The `k` largest or smallest of each row in total order, and their positions.
 pub(crate) fn top_k(operand: Tensor, k: usize, largest: bool) -> Result<Vec<Tensor>> {
-    let (element, last) = (operand.element_type(), operand.rank() - 1);
-    let positions = shape::iota(ElementType::I32, operand.shape(), last)?;
+    let (element, last) = (operand.element(), operand.rank() - 1);
+    let positions = shape::iota(ElementType::I32, operand.dims(), last)?;
     let sorted = reorder(vec![operand, positions], last, |columns, entries| {
         for [slot, index] in entries.iter_mut() {
             *slot = ordered(element, columns.first(*index as usize), largest);
@@ -74,10 +74,10 @@ fn reorder(
     if inputs[0].is_empty() {
         return Ok(inputs);
     }
-    let (last, length) = (inputs[0].rank() - 1, inputs[0].shape()[axis]);
+    let (last, length) = (inputs[0].rank() - 1, inputs[0].dims()[axis]);
     let rows = inputs.into_iter().map(|input| shape::swap_axes(input, axis, last));
     let rows = rows.collect::<Result<Vec<_>>>()?;
-    let mut outputs = outputs_like(&rows, rows[0].shape())?;
+    let mut outputs = outputs_like(&rows, rows[0].dims())?;
     let (columns, mut sink) = (Columns::new(&rows), ColumnsMut::new(&mut outputs)?);
     let (mut entries, mut element) = (zeroed_vec::<Entry>(length)?, vec![0; rows.len()]);
     for start in (0..rows[0].element_count()).step_by(length) {

@@ -76,7 +76,7 @@ pub(crate) fn reduce_window(
     if shape.contains(&0) {
         return outputs_like(initial, shape);
     }
-    if let Some((axis, backwards)) = cumulative_axis(window, inputs[0].shape())
+    if let Some((axis, backwards)) = cumulative_axis(window, inputs[0].dims())
         && absorbs_padding(initial, body)?
     {
         return scan(inputs, initial, axis, backwards, body);
@@ -84,7 +84,7 @@ pub(crate) fn reduce_window(
     let padded = inputs.into_iter().zip(initial);
     let padded = padded.map(|(input, value)| shape::pad(input, value, &paddings(window)));
     let padded = padded.collect::<Result<Vec<_>>>()?;
-    let (windows, elements) = walks(window, padded[0].shape(), shape);
+    let (windows, elements) = walks(window, padded[0].dims(), shape);
 
     let mut outputs = outputs_like(initial, shape)?;
     let mut sink = ColumnsMut::new(&mut outputs)?;
@@ -126,13 +126,13 @@ fn scan(
     backwards: bool,
     body: &mut Body,
 ) -> Result<Vec<Tensor>> {
-    let (last, length) = (inputs[0].rank() - 1, inputs[0].shape()[axis]);
+    let (last, length) = (inputs[0].rank() - 1, inputs[0].dims()[axis]);
     let flipped: &[usize] = if backwards { &[last] } else { &[] };
     let rows =
         inputs.into_iter().map(|x| shape::reverse(shape::swap_axes(x, axis, last)?, flipped));
     let mut rows = rows.collect::<Result<Vec<_>>>()?;
     let (count, total, width) =
-        (rows.len(), rows[0].element_count(), rows[0].element_type().byte_width());
+        (rows.len(), rows[0].element_count(), rows[0].element().byte_width());
     let initial = Columns::new(initial);
 
     if let Some(add) = body.float_sum() {
@@ -189,16 +189,16 @@ pub(crate) fn select_and_scatter(
 ) -> Result<Tensor> {
     const PADDING: u64 = u64::MAX;
     let index_type = stablehlo_ir::ElementType::U64;
-    let mut output = shape::splat(&initial, operand.shape())?;
+    let mut output = shape::splat(&initial, operand.dims())?;
     if source.is_empty() {
         return Ok(output);
     }
-    let indices = shape::iota(index_type, &[operand.element_count()], 0)?.reshape(operand.shape());
+    let indices = shape::iota(index_type, &[operand.element_count()], 0)?.reshape(operand.dims());
     let indices =
         shape::pad(indices, &Tensor::scalar(index_type, PADDING.into()), &paddings(window))?;
-    let (windows, elements) = walks(window, indices.shape(), source.shape());
+    let (windows, elements) = walks(window, indices.dims(), source.dims());
 
-    let (indices, width) = (indices.values::<u64>(), initial.element_type().byte_width());
+    let (indices, width) = (indices.values::<u64>(), initial.element().byte_width());
     let bytes = output.bytes_mut()?;
     windows.try_for_each([0, 0], |[start, position]| {
         let mut selected = None;

@@ -26,8 +26,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
         op if op.is_elementwise() => {
             let operand = site.operand(0)?.element();
             let kernel = kernel_for(op, operand, result.element(), site.flush());
-            let missing =
-                || Error::unimplemented(format!("this op is not supported for {operand}"));
+            let missing = || Error::unsupported(format!("this op is not supported for {operand}"));
             Ok(Some(elementwise(kernel.ok_or_else(missing)?, result.clone())))
         }
         _ => match moving(site, result.clone())? {
@@ -75,7 +74,7 @@ fn moving(site: &Site, result: TensorType) -> Result<Option<Action>> {
             simple(move |[x, indices]| indexing::gather(&x, &indices, &op, result.dims()))
         }
         Op::GetDimensionSize(op) => simple(move |[x]| {
-            let size = x.shape()[op.dimension];
+            let size = x.dims()[op.dimension];
             let too_large = |_| Error::invalid(format!("the size {size} does not fit in 32 bits"));
             Tensor::from_slice(result.element(), &[], &[i32::try_from(size).map_err(too_large)?])
         }),
@@ -132,7 +131,7 @@ fn computing(site: &Site, result: TensorType) -> Result<Option<Action>> {
             simple(move |[x]| fft::fft(x, rank, inverse, result.element(), result.dims()))
         }
         Op::Rng(_) if result.element().kind() == ElementKind::Complex => {
-            return Err(Error::unimplemented("complex random numbers are not supported"));
+            return Err(Error::unsupported("complex random numbers are not supported"));
         }
         Op::Rng(op) if op.rng_distribution == RngDistribution::Normal => {
             simple(move |[mean, deviation, _]| random::normal(&mean, &deviation, result.dims()))

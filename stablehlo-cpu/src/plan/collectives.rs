@@ -154,7 +154,7 @@ impl Groups {
         let group = Group::find(&self.groups, self.ids, environment)?;
         each(values, |operand| match (&group, prepare(operand)?) {
             (Some(group), operand) => run(group, &operand, roots.next().unwrap_or(0)),
-            (None, operand) => Tensor::zeros(operand.element_type(), operand.shape()),
+            (None, operand) => Tensor::zeros(operand.element(), operand.dims()),
         })
     }
 }

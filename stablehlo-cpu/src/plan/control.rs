@@ -47,7 +47,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
         Op::SdyManualComputation(_) => return Err(needs_partitioning()),
 
         Op::Send(transfer) | Op::Recv(transfer) if !transfer.is_host_transfer => {
-            return Err(Error::unimplemented("only transfers to and from the host are supported"));
+            return Err(Error::unsupported("only transfers to and from the host are supported"));
         }
         Op::Send(transfer) => send(transfer.channel_id),
         Op::Recv(transfer) => receive(site, transfer.channel_id)?,
@@ -60,7 +60,7 @@ pub(super) fn identity() -> Action {
 }
 
 pub(super) fn needs_partitioning() -> Error {
-    Error::unimplemented("this is not the program of one device; partition the module first")
+    Error::unsupported("this is not the program of one device; partition the module first")
 }
 
 fn call(callee: Arc<Routine>) -> Action {

@@ -33,7 +33,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
         "mhlo.erf" => call.erf()?,
         "mhlo.topk" => call.top_k()?,
         target => {
-            return Err(Error::unimplemented(format!("the target @{target} is not supported")));
+            return Err(Error::unsupported(format!("the target @{target} is not supported")));
         }
     }))
 }

@@ -156,5 +156,5 @@ fn action(site: &Site) -> Result<Action> {
         arrays::action,
     ];
     let action = families.iter().find_map(|family| family(site).transpose());
-    action.unwrap_or_else(|| Err(Error::unimplemented("this op is not supported")))
+    action.unwrap_or_else(|| Err(Error::unsupported("this op is not supported")))
 }

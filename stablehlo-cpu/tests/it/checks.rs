@@ -21,7 +21,7 @@ fn part_type(element: ElementType) -> ElementType {
 }
 
 pub fn parts(tensor: &Tensor) -> impl Iterator<Item = u64> {
-    let parts = tensor.bytes().chunks_exact(part_type(tensor.element_type()).byte_width());
+    let parts = tensor.bytes().chunks_exact(part_type(tensor.element()).byte_width());
     parts.map(|bytes| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
 }
 
@@ -48,11 +48,11 @@ fn ulps(element: ElementType, a: u64, b: u64) -> u64 {
 }
 
 pub fn check(actual: &Tensor, expected: &Tensor, rule: &Rule) -> Result<(), String> {
-    if (actual.element_type(), actual.shape()) != (expected.element_type(), expected.shape()) {
+    if (actual.element(), actual.dims()) != (expected.element(), expected.dims()) {
         return Err(format!("got {actual:?}, expected {expected:?}"));
     }
-    let element = part_type(actual.element_type());
-    let per_element = actual.element_type().byte_width() / element.byte_width();
+    let element = part_type(actual.element());
+    let per_element = actual.element().byte_width() / element.byte_width();
     let pairs: Vec<_> = parts(actual).zip(parts(expected)).collect();
     for (index, pairs) in pairs.chunks(per_element).enumerate() {
         let values: Vec<_> =

@@ -22,7 +22,7 @@ fn an_unknown_target_is_named_with_its_location() {
     }"#;
     assert_error(
         &refusal(text),
-        ErrorKind::Unimplemented,
+        ErrorKind::Unsupported,
         &["custom_call", "model.py:12", "@mystery"],
     );
 }
@@ -30,19 +30,15 @@ fn an_unknown_target_is_named_with_its_location() {
 #[test]
 fn unsupported_features_are_named() {
     let dynamic = one_op("negate", "", &["0 : ?xf32"], &["0 : ?xf32"]);
-    assert_error(&refusal(&dynamic), ErrorKind::Unimplemented, &["dynamic shapes"]);
+    assert_error(&refusal(&dynamic), ErrorKind::Unsupported, &["dynamic shapes"]);
     let quantized =
         one_op("uniform_quantize", "", &["0 : f32"], &["0 : !quant.uniform<i8:f32, 1.0>"]);
-    assert_error(
-        &refusal(&quantized),
-        ErrorKind::Unimplemented,
-        &["uniform_quantize", "quantized"],
-    );
+    assert_error(&refusal(&quantized), ErrorKind::Unsupported, &["uniform_quantize", "quantized"]);
     let outfeed = r#"func.func @main(%t: !stablehlo.token) {
         %u = "stablehlo.outfeed"(%t) : (!stablehlo.token) -> !stablehlo.token
         return
     }"#;
-    assert_error(&refusal(outfeed), ErrorKind::Unimplemented, &["stablehlo.outfeed"]);
+    assert_error(&refusal(outfeed), ErrorKind::Unsupported, &["stablehlo.outfeed"]);
 }
 
 #[test]

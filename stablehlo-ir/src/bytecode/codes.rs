@@ -34,7 +34,7 @@ code_groups! {
     /// Ops that give a program its structure and have no row in the op table.
     structure: &str {
         MODULE = "builtin.module", CAST = "builtin.unrealized_conversion_cast", FUNCTION = "vhlo.func_v1",
-        RETURN = "vhlo.return_v1", MESH = "sdy.mesh", SDY_RETURN = "sdy.return",
+        RETURN = "vhlo.return_v1", MESH = "sdy.mesh", SDY_RETURN = "sdy.return", UNVERSIONED_FUNCTION = "func.func",
     }
     builtin_attribute: u64 {
         ARRAY = 0, DICTIONARY = 1, STRING = 2, TYPED_STRING = 3, SYMBOL = 4, TYPE = 6, UNIT = 7, INTEGER = 8, FLOAT = 9,

@@ -61,6 +61,7 @@ impl Default for ReplicaGroups {
 
 /// A result of a custom call that shares memory with an operand.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct OutputOperandAlias {
     /// The path to the result; empty if there is only one.
     pub output_tuple_indices: Vec<usize>,

@@ -17,6 +17,7 @@ mod propagate;
 mod rules;
 
 use self::plain::Copier;
+use crate::limits::MAX_OPS;
 use crate::sharding::coordinate::partition_count;
 use crate::{Error, Module, Result, Sharding, verify};
 
@@ -118,11 +119,17 @@ pub fn partition(module: &Module, options: &PartitionOptions) -> Result<Partitio
 
     let mut copier = Copier::new(module);
     let (body, param_shardings, result_shardings) = if options.partitions == 1 {
-        let replicated = |count| vec![Sharding::Replicated; count];
+        // Not `vec![..; count]`: its clone reads padding, which valgrind would report to vendors.
+        let replicated = |count| (0..count).map(|_| Sharding::Replicated).collect();
         let body = copier.function_body(&mut output, main)?;
         (body, replicated(module[main.body()].params().len()), replicated(main.result_types.len()))
     } else {
         verify(module)?;
+        if module.inlined_op_count(module.main()?) > MAX_OPS {
+            return Err(Error::unsupported(format!(
+                "with its calls inlined, the program has more than {MAX_OPS} ops to partition"
+            )));
+        }
         let mut plan = plan::build(module, main, options)?;
         propagate::run(&mut plan);
         let (params, results) = (plan.shardings(&plan.params)?, plan.shardings(&plan.results)?);

@@ -2,20 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use crate::limits::MAX_DEVICES;
 use crate::sdy::{AxisRef, Mesh};
 use crate::{Error, Result};
-
-/// The most partitions that a sharding or a mesh may have.
-pub(crate) const MAX_PARTITIONS: usize = 1 << 20;
 
 /// The number of partitions in an arrangement of this shape.
 pub(crate) fn partition_count(shape: impl IntoIterator<Item = usize>) -> Result<usize> {
     let count = shape
         .into_iter()
         .try_fold(1usize, usize::checked_mul)
-        .filter(|count| (1..=MAX_PARTITIONS).contains(count));
+        .filter(|count| (1..=MAX_DEVICES).contains(count));
     count.ok_or_else(|| {
-        Error::invalid(format!("the number of partitions must be from 1 to {MAX_PARTITIONS}"))
+        Error::invalid(format!("the number of partitions must be from 1 to {MAX_DEVICES}"))
     })
 }
 

@@ -4,7 +4,11 @@ use std::str::FromStr;
 
 use super::coordinate::{Coordinate, check_order, partition_count};
 use super::{GSPMD_SHARDING, Sharding};
+use crate::limits::MAX_DEVICES;
 use crate::{Attributes, Error, Result};
+
+/// A few characters stand for a table with an entry for each device and dimension.
+const MAX_EXPANSION: usize = 16 * MAX_DEVICES;
 
 /// The sharding of one tensor, including the forms that occur only inside a program.
 #[derive(Clone, Debug)]
@@ -57,7 +61,7 @@ impl FromStr for Sharding {
 }
 
 fn parse(text: &str) -> Result<Vec<Gspmd>> {
-    let mut parser = Parser { rest: text };
+    let mut parser = Parser { rest: text, expanded: 0 };
     parser
         .all()
         .map_err(|error| Error::invalid(format!("bad sharding {text}: {}", error.message())))
@@ -65,6 +69,7 @@ fn parse(text: &str) -> Result<Vec<Gspmd>> {
 
 struct Parser<'a> {
     rest: &'a str,
+    expanded: usize,
 }
 
 impl Parser<'_> {
@@ -159,13 +164,18 @@ impl Parser<'_> {
     }
 
     fn tiled(&mut self) -> Result<Gspmd> {
-        const MAX_RANK: usize = 64;
         let shape = self.numbers("[", "]")?;
         let count = partition_count(shape.iter().copied())?;
+        self.expanded = self.expanded.saturating_add(count.saturating_mul(shape.len()));
+        if self.expanded > MAX_EXPANSION {
+            return Err(Error::invalid(format!(
+                "its devices times its dimensions are more than {MAX_EXPANSION}"
+            )));
+        }
         let order = if self.eat("<=") { self.iota()? } else { self.separated(Self::number)? };
         check_order(&order, count)?;
         let subgroups = self.subgroups()?;
-        let rank = shape.len().checked_sub(subgroups.len()).filter(|_| shape.len() <= MAX_RANK);
+        let rank = shape.len().checked_sub(subgroups.len());
         let rank = rank.ok_or_else(|| Error::invalid("the number of dimensions is wrong"))?;
 
         let mut stride = count;

@@ -2,10 +2,8 @@
 
 use super::dims::{expect_length, expect_permutation};
 use super::site::{Site, same_types};
+use crate::limits::MAX_CALL_DEPTH;
 use crate::{Error, Function, FunctionId, Module, Operation, RegionId, Result, Type, op};
-
-/// The deepest that calls and regions may nest together, so that a backend can recurse on them.
-const MAX_CALL_DEPTH: usize = 256;
 
 pub(super) fn check_return(function: &Function, returned: &[Type]) -> Result<()> {
     same_types(format_args!("the results of @{}", function.name), returned, &function.result_types)

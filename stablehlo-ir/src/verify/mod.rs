@@ -28,7 +28,8 @@ use site::Site;
 pub use support::check_supported;
 
 use crate::infer::check_count;
-use crate::{Function, MAX_NESTING, Module, Op, Operation, RegionId, Result, Value};
+use crate::limits::MAX_NESTING;
+use crate::{Function, Module, Op, Operation, RegionId, Result, Value};
 
 /// Checks a module against the StableHLO specification, in time linear in its size.
 ///

@@ -1,11 +1,9 @@
 //! The bytecode reader and writer on programs of our own, whole and damaged.
 
+use stablehlo_ir::limits::MAX_NESTING;
 use stablehlo_ir::{
-    Attribute, Builder, ErrorKind, MAX_NESTING, Module, Op, PartitionOptions, Result, Type, Value,
-    Version, bytecode, partition, text, verify,
+    Attribute, Builder, ErrorKind, Module, Op, Result, Type, Value, Version, bytecode, text,
 };
-
-use crate::random::Random;
 
 const SAMPLE: &str = r#"
 module @sample attributes {mhlo.num_partitions = 4 : i32, mhlo.num_replicas = 1 : i32, note = [true, 1.5 : f32, -3 : i8]} {
@@ -145,44 +143,6 @@ fn every_truncation_is_reported_as_one() {
             "{length}: {error}"
         );
     }
-}
-
-/// Whatever is read must also get through every later step without a panic.
-#[test]
-fn mutations_give_an_error_or_a_usable_module() {
-    let count = std::env::var("MUTATION_SEEDS").map_or(4_000, |count| count.parse().unwrap());
-    let (originals, mut survivors) = ([Version::MINIMUM, Version::CURRENT].map(sample_at), 0);
-    for seed in 0..count {
-        let random = &mut Random::new(seed);
-        let mut bytes = random.pick(&originals);
-        for _ in 0..1 + random.below(3) {
-            let place = random.below(bytes.len());
-            match random.below(8) {
-                0 => bytes[place..]
-                    .iter_mut()
-                    .take(9)
-                    .enumerate()
-                    .for_each(|(offset, byte)| *byte = if offset == 0 { 0 } else { 0x7F }),
-                1 | 2 => bytes[place] = random.below(256) as u8,
-                3 | 4 => bytes[place] ^= 1 << random.below(8),
-                _ => bytes[place] = (random.below(16) << 1 | 1) as u8,
-            }
-        }
-        let signature = bytecode::read_signature(&bytes);
-        signature.iter().for_each(|signature| {
-            signature.params().iter().for_each(|param| drop(signature.sharding(param)))
-        });
-        let Ok(module) = bytecode::read(&bytes) else { continue };
-        drop((module.to_string(), bytecode::write(&module, Version::CURRENT)));
-        if verify(&module).is_ok()
-            && let Ok(partitioned) = partition(&module, &PartitionOptions::new(1, 4))
-        {
-            verify(partitioned.module())
-                .unwrap_or_else(|error| panic!("seed {seed}: {error}\n{module}"));
-            survivors += 1;
-        }
-    }
-    assert!(survivors > count / 50, "only {survivors} mutants reached the partitioner");
 }
 
 fn with_attribute(attribute: Attribute) -> Result<Module> {

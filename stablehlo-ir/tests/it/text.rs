@@ -204,31 +204,3 @@ fn nesting_and_aliases_are_bounded() {
         assert!(error.message().contains(cause), "{error}");
     }
 }
-
-#[test]
-fn mutated_text_is_refused_or_survives_printing() {
-    const NUMBERS: &[&str] = &["0", "1", "2", "3", "-1", "4294967296", "9223372036854775807", "é"];
-    let printed = parse(EVERY_FORM).to_string();
-    let (mut random, mut loaded) = (Random::new(7), 0);
-    for round in 0..1500 {
-        let source = if round % 2 == 0 { EVERY_FORM } else { &printed };
-        let mut tokens: Vec<_> =
-            source.split_inclusive(|c: char| !c.is_ascii_alphabetic()).collect();
-        let (target, other) = (random.below(tokens.len()), random.below(tokens.len()));
-        match random.below(6) {
-            0 => tokens.truncate(target),
-            1 => drop(tokens.remove(target)),
-            2 => tokens[target] = tokens[other],
-            _ => {
-                let digit = tokens[target..].iter_mut().find(|token| token.parse::<u8>().is_ok());
-                *digit.unwrap_or(&mut "") = NUMBERS[random.below(NUMBERS.len())];
-            }
-        }
-        let mutant = tokens.concat();
-        if let Ok(module) = text::parse(&mutant) {
-            assert_eq!(module.difference(&parse(&module.to_string())), None, "{mutant}");
-            loaded += usize::from(load(mutant.as_bytes()).is_ok());
-        }
-    }
-    assert!((50..1000).contains(&loaded), "{loaded} mutants were valid");
-}

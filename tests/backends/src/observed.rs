@@ -1,12 +1,12 @@
 //! A wrapper around any backend, with devices, buffers and executables of its own.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Weak};
 
 use pjrt_plugin_sdk::{
-    Argument, Buffer, Client, Code, CreateOptions, Description, Device, Error, Event, Executable,
-    Health, HostArray, HostDestination, Launch, MemoryStats, NamedValues, Pending, Placement,
-    Program, Result,
+    Argument, Buffer, Bytes, Client, Cluster, Code, CreateOptions, Description, Device, Error,
+    Event, Executable, Health, HostArray, HostDestination, Inbox, Launch, MemoryStats, NamedValues,
+    Pending, Placement, Program, Result, Transport,
 };
 
 use crate::Probe;
@@ -101,8 +101,32 @@ impl<C: Client> Client for Observed<C> {
         self.compile(program)
     }
 
+    fn connect(&self, cluster: &Cluster, inbox: Inbox) -> Result<Option<Box<dyn Transport>>> {
+        self.probe.enter("connect")?;
+        let Some(peer) = self.probe.peer.get().and_then(Weak::upgrade) else {
+            return self.inner.connect(cluster, inbox);
+        };
+        self.probe.inbox.get_or_init(|| inbox);
+        Ok(Some(Box::new(Wire { process: cluster.process_index(), own: self.probe.clone(), peer })))
+    }
+
     fn attributes() -> NamedValues {
         NamedValues::new().with("observed", true)
+    }
+}
+
+/// Links two clients that stand for processes.
+struct Wire {
+    process: usize,
+    own: Arc<Probe>,
+    peer: Arc<Probe>,
+}
+
+impl Transport for Wire {
+    fn send(&self, _: usize, message: Bytes) -> Result<()> {
+        self.own.enter("send")?;
+        self.peer.inbox.wait().deliver(self.process, message);
+        Ok(())
     }
 }
 

@@ -1,11 +1,11 @@
 //! A test's window into a client that it created through the C API.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Condvar, Mutex};
-use pjrt_plugin_sdk::{Code, CreateOptions, Error, Health, NamedValues, Result};
+use pjrt_plugin_sdk::{Code, CreateOptions, Error, Health, Inbox, NamedValues, Result};
 
 static PROBES: Mutex<BTreeMap<i64, Arc<Probe>>> = Mutex::new(BTreeMap::new());
 
@@ -37,6 +37,9 @@ pub struct Probe {
     pub called_on_driver_thread: AtomicBool,
     /// The health of device 0.
     pub health: Health,
+    /// The other process of a job of two. With it, the client brings a transport of its own.
+    pub peer: OnceLock<Weak<Probe>>,
+    pub(crate) inbox: OnceLock<Inbox>,
     fault: Mutex<Option<(String, Fault)>>,
     released: Mutex<bool>,
     release_changed: Condvar,

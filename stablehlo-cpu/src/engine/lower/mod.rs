@@ -49,8 +49,8 @@ struct Lowerer<'a> {
     /// By [`Value::index`]. Each inlining of a function overwrites its entries.
     values: Vec<Arrays>,
     readers: Vec<Readers>,
-    /// The memory of each constant, for all the places that it is inlined in.
-    constants: FxHashMap<OpId, Storage>,
+    /// The memory of each constant by the address of its bytes, which many ops may share.
+    constants: FxHashMap<*const u8, Storage>,
     /// Whether each function is inlined, and the body of each that is not.
     is_inlined: Vec<bool>,
     callees: FxHashMap<FunctionId, Arc<[Body]>>,
@@ -136,7 +136,7 @@ impl Lowerer<'_> {
         let operation = &self.module[id];
         let is_plain = |&value: &Value| matches!(self.module.ty(value), Type::Tensor(ty) if ty.element_count() > 0);
         let results = match operation.operands().iter().chain(operation.results()).all(is_plain) {
-            true => self.arrays(id, operation)?,
+            true => self.arrays(operation)?,
             false => None,
         };
         let Some(results) = results else { return self.evaluate(operation) };
@@ -151,14 +151,14 @@ impl Lowerer<'_> {
     }
 
     /// The results of an op on tensors that are not empty.
-    fn arrays(&mut self, id: OpId, operation: &Operation) -> Result<Option<Arrays>> {
+    fn arrays(&mut self, operation: &Operation) -> Result<Option<Arrays>> {
         let Some(&first) = operation.results().first() else { return Ok(None) };
         let result = self.module.tensor_type(first)?;
         let x: SmallVec<[Array; 3]> =
             operation.operands().iter().map(|v| self.values[v.index()][0].clone()).collect();
         let regions = operation.regions();
         let array = match operation.op() {
-            Op::Constant(op) | Op::SdyConstant(op) => Some(self.constant(id, &op.value)?),
+            Op::Constant(op) | Op::SdyConstant(op) => Some(self.constant(&op.value)?),
             Op::Convolution(op) => self.convolution(op, [&x[0], &x[1]], first, result),
             Op::CustomCall(_) => return self.custom_call(operation, &x, result),
             Op::Dot(_) | Op::DotGeneral(_) => {
@@ -184,15 +184,18 @@ impl Lowerer<'_> {
         Ok(array.map(|array| [array].into()))
     }
 
-    fn constant(&mut self, id: OpId, literal: &stablehlo_ir::Literal) -> Result<Array> {
+    fn constant(&mut self, literal: &stablehlo_ir::Literal) -> Result<Array> {
         let ty = literal.ty();
         if literal.is_splat() || ty.element_count() == 1 {
             let bits = crate::scalar::read_bits(literal.bytes(), ty.element().byte_width(), 0);
             return Ok(self.graph.scalar(ty.element(), bits).spread(ty.dims()));
         }
-        let storage = match self.constants.get(&id) {
+        let address = literal.bytes().as_ptr();
+        let storage = match self.constants.get(&address) {
             Some(storage) => storage.clone(),
-            None => self.constants.entry(id).or_insert(Storage::copy_of(literal.bytes())?).clone(),
+            None => {
+                self.constants.entry(address).or_insert(Storage::copy_of(literal.bytes())?).clone()
+            }
         };
         Ok(self.graph.array(Kind::Constant(storage), &[], ty.element(), ty.dims()))
     }

@@ -11,7 +11,7 @@ pub(crate) fn cholesky(operand: Tensor, lower: bool) -> Result<Tensor> {
     if operand.is_empty() {
         return Ok(operand);
     }
-    let (element, (n, _)) = (operand.element_type(), matrix_shape(&operand));
+    let (element, (n, _)) = (operand.element(), matrix_shape(&operand));
     // If A = U*U, then the transpose of U is the lower factor of the transpose of A.
     let mut matrices = transpose_if(!lower, widen(operand)?)?;
     if is_complex(&matrices) {

@@ -11,8 +11,8 @@ use crate::tensor::Tensor;
 /// The eigenvectors as columns, and the eigenvalues in ascending order; NaNs for a matrix that is
 /// not finite. Only one triangle is read.
 pub(crate) fn eigh(operand: Tensor, lower: bool, values_type: ElementType) -> Result<[Tensor; 2]> {
-    let (element, (n, _)) = (operand.element_type(), matrix_shape(&operand));
-    let mut values = Tensor::zeros(ElementType::F64, &operand.shape()[..operand.rank() - 1])?;
+    let (element, (n, _)) = (operand.element(), matrix_shape(&operand));
+    let mut values = Tensor::zeros(ElementType::F64, &operand.dims()[..operand.rank() - 1])?;
     let mut vectors = transpose_if(!lower, widen(operand)?)?;
     if is_complex(&vectors) {
         solve::<Complex64>(vectors.values_mut()?, values.values_mut()?, n, !lower, eigh_complex);

@@ -43,7 +43,7 @@ fn real<T: Field>(value: f64) -> T {
 }
 
 fn is_complex(tensor: &Tensor) -> bool {
-    tensor.element_type().kind() == ElementKind::Complex
+    tensor.element().kind() == ElementKind::Complex
 }
 
 /// The tensor as values of a [`Field`].
@@ -54,7 +54,7 @@ fn widen(tensor: Tensor) -> Result<Tensor> {
 
 /// The rows and columns of each matrix of a batch.
 fn matrix_shape(tensor: &Tensor) -> (usize, usize) {
-    (tensor.shape()[tensor.rank() - 2], tensor.shape()[tensor.rank() - 1])
+    (tensor.dims()[tensor.rank() - 2], tensor.dims()[tensor.rank() - 1])
 }
 
 /// Transposes each matrix of a batch, if `wanted`.

@@ -14,9 +14,9 @@ use crate::tensor::Tensor;
 
 /// R on and above the diagonal with the reflectors below it, and the reflectors' scales.
 pub(crate) fn qr(operand: Tensor, scales_shape: &[usize]) -> Result<[Tensor; 2]> {
-    let (element, shape) = (operand.element_type(), matrix_shape(&operand));
+    let (element, shape) = (operand.element(), matrix_shape(&operand));
     let mut columns = transpose_if(true, widen(operand)?)?;
-    let mut scales = Tensor::zeros(columns.element_type(), scales_shape)?;
+    let mut scales = Tensor::zeros(columns.element(), scales_shape)?;
     if is_complex(&columns) {
         factor::<Complex64>(columns.values_mut()?, scales.values_mut()?, shape);
     } else {
@@ -63,8 +63,8 @@ fn reflect<T: Field>(column: &mut [T], scale: T, reflector: &[T]) {
 
 /// The leading columns of the product of the reflectors that [`qr`] packs.
 pub(crate) fn householder_product(packed: Tensor, scales: Tensor) -> Result<Tensor> {
-    let (element, shape) = (packed.element_type(), matrix_shape(&packed));
-    let count = scales.shape()[scales.rank() - 1];
+    let (element, shape) = (packed.element(), matrix_shape(&packed));
+    let count = scales.dims()[scales.rank() - 1];
     let (mut columns, scales) = (transpose_if(true, widen(packed)?)?, widen(scales)?);
     if is_complex(&columns) {
         expand::<Complex64>(columns.values_mut()?, scales.values(), count, shape)?;

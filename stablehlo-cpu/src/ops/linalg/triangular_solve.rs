@@ -25,7 +25,7 @@ pub(crate) fn triangular_solve(
     if b.is_empty() {
         return Ok(b);
     }
-    let element = b.element_type();
+    let element = b.element();
     // Transposing both sides turns a system on the right into one on the left.
     let flip = triangle.transposed == left_side;
     let triangle = Triangle { lower: triangle.lower != flip, transposed: false, ..triangle };

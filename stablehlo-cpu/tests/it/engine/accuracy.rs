@@ -6,7 +6,7 @@ use stablehlo_ir::ElementType::{self, BF16, F16, F32, F64};
 use crate::checks::{Rule, check};
 
 fn types(x: &Tensor, result: ElementType) -> [String; 2] {
-    [x.element_type(), result].map(|element| format!("tensor<{}x{element}>", x.shape()[0]))
+    [x.element(), result].map(|element| format!("tensor<{}x{element}>", x.dims()[0]))
 }
 
 fn compare(op: &str, x: &Tensor, result: ElementType, ulps: u64) {
@@ -63,11 +63,9 @@ fn functions_are_within_three_units_in_the_last_place() {
         let x = samples(element);
         names.iter().for_each(|name| compare(&format!("\"stablehlo.{name}\"(%x)"), &x, element, 3));
         for exponent in ["0.5", "1.0", "2.0", "3.0", "1.7"] {
-            let constant = format!(
-                "stablehlo.constant dense<{exponent}> : tensor<{}x{element}>",
-                x.shape()[0]
-            );
-            let ty = format!("tensor<{}x{element}>", x.shape()[0]);
+            let constant =
+                format!("stablehlo.constant dense<{exponent}> : tensor<{}x{element}>", x.dims()[0]);
+            let ty = format!("tensor<{}x{element}>", x.dims()[0]);
             let body = format!("%e = {constant} %y = stablehlo.power %x, %e : {ty}");
             compare_body(&body, &x, element, 3);
         }

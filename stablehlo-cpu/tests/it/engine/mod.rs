@@ -22,7 +22,7 @@ fn seeds(count: u64) -> std::ops::Range<u64> {
 /// The bits of each element, with every NaN the same.
 fn bits(result: &Value) -> Vec<u64> {
     let Value::Tensor(tensor): &Value = result else { panic!("{result:?} is no tensor") };
-    let element = Tensor::element_type(tensor);
+    let element = Tensor::element(tensor);
     let is_nan = |bits| element.kind() == ElementKind::Float && value(element, bits).is_nan();
     parts(tensor).map(|bits| if is_nan(bits) { u64::MAX } else { bits }).collect()
 }
@@ -46,7 +46,7 @@ fn assert_same(seed: u64, module: &Module, actual: &[Value], expected: &[Value])
 fn donated(arguments: &[Value]) -> Vec<Value> {
     let copy = |argument: &Value| {
         let tensor = argument.clone().into_tensor().unwrap();
-        Tensor::from_slice(tensor.element_type(), tensor.shape(), tensor.bytes()).unwrap().into()
+        Tensor::from_slice(tensor.element(), tensor.dims(), tensor.bytes()).unwrap().into()
     };
     arguments.iter().map(copy).collect()
 }

@@ -13,6 +13,7 @@ use crate::op::{EnumCase, OutputOperandAlias, generic};
 use crate::text::parse_attribute;
 use crate::{
     Attribute, Attributes, ElementKind, ElementType, Error, Literal, Result, TensorType, Type,
+    memory,
 };
 
 impl Decoder<'_, '_> {
@@ -74,7 +75,7 @@ impl Decoder<'_, '_> {
                 if bytes.len() != ty.byte_size() {
                     return Err(corrupt("a dense array has the wrong length"));
                 }
-                Attribute::DenseArray(Literal::new(ty, bytes)?)
+                Attribute::DenseArray(Literal::new(ty, memory::copy(bytes)?)?)
             }
             (SDY, code) => self.sdy_attribute(code, data)?,
             (dialect, code) => return Err(unknown_code("attribute", dialect, code)),
@@ -84,15 +85,13 @@ impl Decoder<'_, '_> {
     fn tensor(&mut self, data: &mut Cursor) -> Result<Literal> {
         let (ty, bytes) = (self.next_type(data)?, data.blob()?.rest());
         let literal = match &ty {
-            Type::Tensor(ty) if ty.element() == ElementType::Bool => {
-                Literal::new(ty.clone(), booleans(bytes, ty.element_count()))?
-            }
-            Type::Tensor(ty) => Literal::new(ty.clone(), bytes)?,
+            Type::Tensor(ty) => Literal::from_mlir_bytes(ty.clone(), bytes.into())?,
             Type::OtherTensor(shaped) if shaped.element == Type::Index => {
                 let dims = shaped
                     .static_dims()
                     .ok_or_else(|| corrupt("a constant has a dynamic shape"))?;
-                Literal::new(TensorType::try_new(ElementType::I64, dims)?, bytes)?.into_index()
+                let ty = TensorType::try_new(ElementType::I64, dims)?;
+                Literal::from_mlir_bytes(ty, bytes.into())?.into_index()
             }
             _ => {
                 return Err(Error::unsupported(format!(
@@ -105,15 +104,6 @@ impl Decoder<'_, '_> {
             self.charge(literal.ty().element_count().min(LONGEST_SPLAT_LIST) * size_of::<i64>())?;
         }
         Ok(literal)
-    }
-}
-
-/// Booleans come as bits, as a byte each, or as one byte for all; the length tells which.
-fn booleans(bytes: &[u8], count: usize) -> Vec<u8> {
-    if bytes.len() == count.div_ceil(8) {
-        (0..count).map(|index| bytes[index / 8] >> (index % 8) & 1).collect()
-    } else {
-        bytes.to_vec()
     }
 }
 

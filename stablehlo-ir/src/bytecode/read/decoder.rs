@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::container::{Container, Entry};
 use super::cursor::{Cursor, corrupt, lookup};
-use crate::{Attribute, Error, Location, MAX_NESTING, Result, Type};
+use crate::limits::MAX_NESTING;
+use crate::{Attribute, Error, Location, Result, Type};
 
 /// What an entry amounts to when everything that it refers to is written out in place.
 #[derive(Clone, Copy, Default)]

@@ -6,7 +6,8 @@ use super::cursor::Cursor;
 use super::decoder::Decoder;
 use crate::bytecode::codes::builtin_attribute as builtin;
 use crate::bytecode::codes::dialect::BUILTIN;
-use crate::{Location, MAX_NESTING, Result};
+use crate::limits::MAX_NESTING;
+use crate::{Location, Result};
 
 impl Decoder<'_, '_> {
     pub fn location(&mut self, index: usize) -> Result<Location> {

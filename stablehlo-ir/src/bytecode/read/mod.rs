@@ -84,7 +84,7 @@ pub fn version(bytes: &[u8]) -> Option<Version> {
 
 /// The module op, with its one region.
 fn root<'c>(container: &'c Container, bodies: Bodies) -> Result<RawOp<'c>> {
-    if container.op_names.iter().any(|op| op.name == "func.func") {
+    if container.op_names.iter().any(|op| op.name == structure::UNVERSIONED_FUNCTION) {
         return Err(Error::unsupported(
             "the program is unversioned MLIR bytecode, whose encoding changes between releases; send a portable \
              artifact (VHLO) or text instead. JAX does so in 0.4.38 and later, so upgrade jax and jaxlib",

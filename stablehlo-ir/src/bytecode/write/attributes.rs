@@ -8,9 +8,7 @@ use crate::bytecode::codes::{builtin_attribute as builtin, vhlo_attribute as vhl
 use crate::op::OutputOperandAlias;
 use crate::op::codec::{ALIAS_RECORD, Codec, Plain};
 use crate::op::generic::ACCURACY_RECORD;
-use crate::{
-    Attribute, Attributes, ElementType, Error, Literal, Location, Result, ShapedType, Type, Version,
-};
+use crate::{Attribute, Attributes, ElementType, Error, Literal, Location, Result, Type, Version};
 
 /// From here on, readers accept builtin attributes on VHLO ops.
 const MIXED_DIALECTS: Version = Version::new(1, 11, 0);
@@ -155,21 +153,17 @@ impl Tables {
     }
 
     pub fn tensor(&mut self, literal: &Literal, family: Family) -> Result<usize> {
-        let mut ty = Type::from(literal.ty());
-        if literal.is_index() {
-            let dims = Some(literal.ty().dims().iter().copied().map(Some).collect());
-            ty = Type::shaped(ShapedType { dims, element: Type::Index, bounds: Vec::new() })?;
-        }
         let mut data = family.code(vhlo::TENSOR, builtin::TENSOR);
-        data.index(self.ty(&ty, family)?);
+        data.index(self.ty(&literal.written_type(), family)?);
         match (literal.ty().element(), literal.bytes()) {
             // All bits of a splat are set, so that it cannot be taken for a few packed booleans.
             (ElementType::Bool, &[splat]) => data.blob(&[splat * u8::MAX]),
             (ElementType::Bool, booleans) => {
                 let pack = |eight: &[u8]| eight.iter().rev().fold(0, |byte, bit| byte << 1 | bit);
-                data.blob(&booleans.chunks(8).map(pack).collect::<Vec<u8>>())
+                let length = booleans.len().div_ceil(8);
+                booleans.chunks(8).map(pack).fold(data.reserve(length)?.index(length), Buffer::byte)
             }
-            (_, bytes) => data.blob(bytes),
+            (_, bytes) => data.reserve(bytes.len())?.blob(bytes),
         };
         Ok(self.add_attribute(family.dialect(), &mut data))
     }

@@ -1,9 +1,17 @@
 //! The primitive encodings.
 
+use crate::{Result, memory};
+
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Buffer(pub Vec<u8>);
 
 impl Buffer {
+    /// Makes room for contents that may be as large as a constant, and for the numbers around them.
+    pub fn reserve(&mut self, contents: usize) -> Result<&mut Self> {
+        const FRAMING: usize = 128;
+        memory::reserve(&mut self.0, contents + FRAMING).map(|()| self)
+    }
+
     pub fn byte(&mut self, byte: u8) -> &mut Self {
         self.bytes(&[byte])
     }

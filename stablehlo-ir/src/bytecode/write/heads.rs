@@ -12,8 +12,8 @@ use crate::op::generic::{RESULT_ACCURACY, accuracy};
 use crate::op::schema::OpInfo;
 use crate::sdy::Mesh;
 use crate::{
-    Attribute, Attributes, Function, FunctionType, Location, Module, Op, Operation, Result, Type,
-    Version,
+    Attribute, Attributes, Error, Function, FunctionType, Location, Module, Op, Operation, Result,
+    Type, Version,
 };
 
 /// The part of an encoded op that comes before its operands, as indices into the tables.
@@ -113,6 +113,9 @@ impl Tables {
 
     pub fn operation_head(&mut self, module: &Module, operation: &Operation) -> Result<Head> {
         let (op, family) = (operation.op(), Family::of(operation.op()));
+        if matches!(op, Op::Opaque(name) if is_reserved(name)) {
+            return Err(Error::invalid("an unknown op has a name that means more in bytecode"));
+        }
         let mut extra = operation.attributes().clone();
         let (name, properties) = match (op.info(), family) {
             (Some(info), Family::Vhlo) => {
@@ -212,4 +215,11 @@ impl Tables {
         };
         self.require(Version::new(major, minor, 0), feature)
     }
+}
+
+/// Whether a reader would take an op of this name for something other than an unknown op.
+fn is_reserved(name: &str) -> bool {
+    use structure::*;
+    [MODULE, CAST, FUNCTION, RETURN, MESH, SDY_RETURN, UNVERSIONED_FUNCTION].contains(&name)
+        || vhlo_ops::find(name).is_some()
 }

@@ -60,7 +60,7 @@ pub fn write(module: &Module, target: Version) -> Result<Vec<u8>> {
     contents.write(region.index(1).index(0), None);
     top.push_isolated(tables.format, tables.module_head(module)?, &region);
     top.write(&mut ir, None);
-    Ok(tables.finish(&ir))
+    tables.finish(&ir)
 }
 
 /// The dialect in which types and attributes are spelled. VHLO has its own copy of each, while

@@ -131,9 +131,10 @@ impl Tables {
     }
 
     /// The whole file, given its IR section.
-    pub fn finish(self, ir: &Buffer) -> Vec<u8> {
+    pub fn finish(self, ir: &Buffer) -> Result<Vec<u8>> {
         let (attributes, types) = (self.attributes.items(), self.types.items());
         let (mut sizes, mut entries) = (Buffer::default(), Buffer::default());
+        entries.reserve(attributes.iter().chain(&types).map(|entry| entry.item.0.len()).sum())?;
         sizes.index(attributes.len()).index(types.len());
         for table in [attributes, types] {
             by_dialect(&mut sizes, &table, |sizes, entry| {
@@ -141,19 +142,28 @@ impl Tables {
                 entries.bytes(&entry.item.0);
             });
         }
+        let (dialects, strings) = (self.dialect_section(), self.string_section());
+        let mut properties = Buffer::default();
+        let mut sections = vec![
+            (section::DIALECTS, &dialects),
+            (section::ENTRY_SIZES, &sizes),
+            (section::ENTRIES, &entries),
+            (section::IR, ir),
+            (section::STRINGS, &strings),
+        ];
+        if self.format >= format::PROPERTIES {
+            properties.list(&self.properties.items(), |data, set| data.blob(&set.0));
+            sections.push((section::PROPERTIES, &properties));
+        }
         let mut file = Buffer::default();
-        file.bytes(MAGIC)
+        file.reserve(sections.iter().map(|(_, contents)| contents.0.len()).sum())?
+            .bytes(MAGIC)
             .varint(self.format)
             .null_terminated(format!("{PRODUCER_PREFIX}{}", self.target).as_bytes());
-        file.section(section::DIALECTS, &self.dialect_section());
-        file.section(section::ENTRY_SIZES, &sizes).section(section::ENTRIES, &entries);
-        file.section(section::IR, ir).section(section::STRINGS, &self.string_section());
-        if self.format >= format::PROPERTIES {
-            let mut properties = Buffer::default();
-            properties.list(&self.properties.items(), |data, set| data.blob(&set.0));
-            file.section(section::PROPERTIES, &properties);
+        for (id, contents) in sections {
+            file.section(id, contents);
         }
-        file.0
+        Ok(file.0)
     }
 
     fn dialect_section(&self) -> Buffer {

@@ -15,8 +15,6 @@ use crate::{
     Type, Value,
 };
 
-const MAX_OPS: usize = 1 << 21;
-
 pub fn build(source: &Module, main: &Function, options: &PartitionOptions) -> Result<Plan> {
     let mut flattener = Flattener {
         source,
@@ -26,7 +24,6 @@ pub fn build(source: &Module, main: &Function, options: &PartitionOptions) -> Re
         steps: HashMap::new(),
         frozen: HashSet::new(),
         feeds_manual: manual::values_annotated_manual(source)?,
-        visited: 0,
     };
     let mut module = Module::new();
     let body = module.add_region(source.types(source[main.body()].params()));
@@ -62,7 +59,6 @@ pub(super) struct Flattener<'s> {
     pub frozen: HashSet<Value>,
     /// Values of the source that are known by their uses to belong to one.
     pub feeds_manual: HashSet<Value>,
-    visited: usize,
 }
 
 impl Flattener<'_> {
@@ -113,12 +109,6 @@ impl Flattener<'_> {
         scope: &Rc<Scope>,
     ) -> Result<Vec<Value>> {
         let source = self.source;
-        self.visited += source[region].ops().len();
-        if self.visited > MAX_OPS {
-            return Err(Error::unsupported(format!(
-                "with its calls inlined, the program has more than {MAX_OPS} ops to partition"
-            )));
-        }
         self.copier.bind(b.module(), source[region].params(), arguments)?;
         for operation in source[region].ops().iter().map(|&id| &source[id]) {
             b.set_location(operation.location().clone());

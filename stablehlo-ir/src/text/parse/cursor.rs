@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::Parser;
+use crate::limits::MAX_NESTING;
 use crate::text::syntax::is_word_byte;
-use crate::{Error, Location, MAX_NESTING, Result};
+use crate::{Error, Location, Result};
 
 impl<'t> Parser<'t> {
     pub(super) fn rest(&self) -> &'t str {
@@ -103,12 +104,14 @@ impl<'t> Parser<'t> {
         Ok(self.name("@", "a symbol such as `@main`")?[1..].to_owned())
     }
 
-    /// A decimal integer that fits in a `T`.
-    pub(super) fn integer<T: std::str::FromStr>(&mut self) -> Result<T> {
+    /// A decimal integer that fits in a `T` and, as bytecode needs, in an `i64`.
+    pub(super) fn integer<T: TryFrom<i64>>(&mut self) -> Result<T> {
         let sign = usize::from(self.at("-"));
         let length = sign + self.run(sign, |byte| byte.is_ascii_digit());
         let what = if length == sign { "an integer" } else { "an integer in range" };
-        let value = self.rest()[..length].parse().map_err(|_| self.expected(what))?;
+        let wide: Option<i64> = self.rest()[..length].parse().ok();
+        let value =
+            wide.and_then(|wide| wide.try_into().ok()).ok_or_else(|| self.expected(what))?;
         self.advance(length);
         Ok(value)
     }

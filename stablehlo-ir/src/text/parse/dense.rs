@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use super::Parser;
 use super::cursor::hex_byte;
-use crate::{Attribute, ElementKind, ElementType, Literal, NarrowFloat, Result, TensorType, Type};
+use crate::{
+    Attribute, ElementKind, ElementType, Literal, NarrowFloat, Result, TensorType, Type, memory,
+};
 
 impl Parser<'_> {
     /// A number with an optional `: type`.
@@ -51,12 +53,13 @@ impl Parser<'_> {
     /// What follows `dense`: `<...> : type`.
     pub(super) fn dense(&mut self) -> Result<Literal> {
         self.typed_literal(|p, ty| match p.peek() {
-            Some(b'"') => Ok(unpacked(p.hex_string()?, ty)),
-            Some(b'[') => p.nested_elements(ty),
-            Some(b'>') => Ok(Vec::new()),
+            Some(b'"') => Literal::from_mlir_bytes(ty, p.hex_string()?.into()),
+            Some(b'[') => p.nested_elements(&ty).and_then(|bytes| Literal::new(ty, bytes)),
+            Some(b'>') => Literal::new(ty, []),
             _ => {
                 let mut bytes = Vec::new();
-                p.element(ty.element(), &mut bytes).map(|()| bytes)
+                p.element(ty.element(), &mut bytes)?;
+                Literal::new(ty, bytes)
             }
         })
     }
@@ -64,22 +67,33 @@ impl Parser<'_> {
     /// What follows `dense_resource`: `<name> : type`, with the data at the end of the text.
     pub(super) fn dense_resource(&mut self) -> Result<Literal> {
         const ALIGNMENT_PREFIX: usize = 4;
-        self.typed_literal(|p, _| {
+        self.typed_literal(|p, ty| {
             let (start, name) = (p.position, p.key()?);
             let Some(position) = p.resource(&name)? else {
                 let message =
                     format!("the data of this constant ({name}) was elided from the text");
                 return Err(p.error_at(start, message));
             };
-            let blob = p.revisit(position, Self::hex_string)?;
-            Ok(blob.get(ALIGNMENT_PREFIX..).unwrap_or_default().to_vec())
+            if let Some(literal) = p.resource_literals.get(&position) {
+                let first = literal.ty();
+                if (first.element(), first.element_count()) != (ty.element(), ty.element_count()) {
+                    let message = format!("the data of {name} is used as {first} and as {ty}");
+                    return Err(p.error_at(start, message));
+                }
+                return Ok(literal.reshaped(ty));
+            }
+            let mut blob = p.revisit(position, Self::hex_string)?;
+            blob.drain(..ALIGNMENT_PREFIX.min(blob.len()));
+            let literal = Literal::new(ty, blob)?;
+            p.resource_literals.insert(position, literal.clone());
+            Ok(literal)
         })
     }
 
     /// The type comes last, so the elements are skipped at first and read once it is known.
     fn typed_literal(
         &mut self,
-        elements: impl FnOnce(&mut Self, &TensorType) -> Result<Vec<u8>>,
+        elements: impl FnOnce(&mut Self, TensorType) -> Result<Literal>,
     ) -> Result<Literal> {
         let start = self.position;
         if !self.at("<") {
@@ -91,8 +105,7 @@ impl Parser<'_> {
         let (ty, is_index) = match &written {
             Type::Tensor(ty) => (Some(ty.clone()), false),
             Type::OtherTensor(shaped) if shaped.element == Type::Index => {
-                let dims: Option<Vec<usize>> =
-                    shaped.dims.as_ref().and_then(|dims| dims.iter().copied().collect());
+                let dims = shaped.static_dims();
                 (dims.and_then(|dims| TensorType::try_new(ElementType::I64, dims).ok()), true)
             }
             _ => (None, false),
@@ -100,13 +113,12 @@ impl Parser<'_> {
         let ty = ty.ok_or_else(|| {
             self.error_at(type_start, format!("a constant cannot have the type {written}"))
         })?;
-        let bytes = self.revisit(start, |p| p.within("<>", |p| elements(p, &ty)))?;
-        let literal =
-            Literal::new(ty, bytes).map_err(|error| error.at(&self.location_at(start)))?;
+        let literal = self.revisit(start, |p| p.within("<>", |p| elements(p, ty)));
+        let literal = literal.map_err(|error| error.at(&self.location_at(start)))?;
         Ok(if is_index { literal.into_index() } else { literal })
     }
 
-    /// `[[1, 2], [3, 4]]`, without recursion, since the rank has no bound.
+    /// `[[1, 2], [3, 4]]`, without recursion, since the rank may be large.
     fn nested_elements(&mut self, ty: &TensorType) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         // How many items each open list has had.
@@ -145,16 +157,19 @@ impl Parser<'_> {
 
     fn hex_string(&mut self) -> Result<Vec<u8>> {
         let (start, text) = (self.position, self.raw_string()?);
-        let bytes = text.strip_prefix("0x").and_then(|digits| {
-            let (pairs, odd) = digits.as_bytes().as_chunks();
-            odd.is_empty()
-                .then(|| pairs.iter().map(|&[high, low]| hex_byte(high, low)).collect())?
-        });
-        bytes.ok_or_else(|| self.error_at(start, "expected `0x` and pairs of hexadecimal digits"))
+        let malformed = || self.error_at(start, "expected `0x` and pairs of hexadecimal digits");
+        let digits = text.strip_prefix("0x").filter(|digits| digits.len() % 2 == 0);
+        let (pairs, _) = digits.ok_or_else(malformed)?.as_bytes().as_chunks();
+        let mut bytes = memory::with_capacity(pairs.len())?;
+        for &[high, low] in pairs {
+            bytes.push(hex_byte(high, low).ok_or_else(malformed)?);
+        }
+        Ok(bytes)
     }
 
     fn element(&mut self, element: ElementType, bytes: &mut Vec<u8>) -> Result<()> {
         let mut real = |p: &mut Self, element: ElementType| {
+            memory::reserve(bytes, element.byte_width())?;
             bytes.extend_from_slice(&p.real_bits(element)?.to_le_bytes()[..element.byte_width()]);
             Ok(())
         };
@@ -236,13 +251,4 @@ pub(in crate::text) fn number_bits(text: &str, element: ElementType) -> Option<u
     integer_value(text)
         .filter(|value| range.contains(value))
         .map(|value| (value & (limit - 1)) as u64)
-}
-
-/// One byte for each element: MLIR has written booleans both that way and packed into bits.
-fn unpacked(bytes: Vec<u8>, ty: &TensorType) -> Vec<u8> {
-    let count = ty.element_count();
-    if ty.element() != ElementType::Bool || bytes.len() != count.div_ceil(8) {
-        return bytes;
-    }
-    (0..count).map(|index| bytes[index / 8] >> (index % 8) & 1).collect()
 }

@@ -20,7 +20,8 @@ pub(super) use dense::number_bits;
 use locations::Located;
 use regions::Scopes;
 
-use crate::{Attribute, Module, Result};
+use crate::limits::Tally;
+use crate::{Attribute, Literal, Module, Result};
 
 /// Parses a program. It is not verified; [`load`](crate::load) does both.
 ///
@@ -59,7 +60,10 @@ struct Parser<'t> {
     locations: Vec<(Located, usize)>,
     /// The position of each blob in the `{-# ... #-}` section, once a constant has needed one.
     resources: Option<HashMap<String, usize>>,
+    /// The constant that the blob at each position has become, which all its uses share.
+    resource_literals: HashMap<usize, Literal>,
     scopes: Scopes<'t>,
+    tally: Tally,
     module: Module,
 }
 
@@ -77,7 +81,9 @@ impl<'t> Parser<'t> {
             aliases: Aliases::default(),
             locations: Vec::new(),
             resources: None,
+            resource_literals: HashMap::new(),
             scopes: Scopes::default(),
+            tally: Tally::default(),
             module: Module::new(),
         };
         parser.advance(0);

@@ -98,6 +98,7 @@ impl<'t> Parser<'t> {
             Some(params) if !params.is_empty() => params,
             _ => self.label()?,
         };
+        self.tally.add_values(params.len()).map_err(|error| error.at(&start))?;
         let region = self.module.add_region(params.iter().map(|param| param.ty.clone()));
         let outer_names = self.scopes.defined.len();
         for (param, value) in params.iter().zip(self.module[region].params.clone()) {
@@ -136,6 +137,9 @@ impl<'t> Parser<'t> {
                 "call" => "func.call",
                 name => name,
             };
+        if !name.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\') {
+            return Err(Error::invalid(format!("{name:?} is not the name of an op")).at(&location));
+        }
         let is_return = RETURNS.contains(&name);
         let blame = |error: Error| error.in_op(name).at(&location);
         let mut draft = Draft::new(name);
@@ -153,6 +157,7 @@ impl<'t> Parser<'t> {
                 "it has {count} results, but {named} are named"
             ))));
         }
+        self.tally.add_ops(1).and(self.tally.add_values(draft.results.len())).map_err(blame)?;
         let mut builder = Builder::new(&mut self.module, region);
         builder.set_location(location.clone());
         if is_return {

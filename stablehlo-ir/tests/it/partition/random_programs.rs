@@ -206,10 +206,9 @@ impl Generator {
         }
         entry.dims[0].axes.insert(0, axis.as_str().into());
         let local = tensor(&[&[dims[0] / size], &dims[1..]].concat());
-        let groups = ReplicaGroups::MeshAxes(Arc::new(MeshAxes {
-            mesh: entry.mesh.clone(),
-            axes: vec![axis.as_str().into()],
-        }));
+        let mut along = MeshAxes::default();
+        (along.mesh, along.axes) = (entry.mesh.clone(), vec![axis.as_str().into()]);
+        let groups = ReplicaGroups::MeshAxes(Arc::new(along));
         let body = b.region([local.clone().into()], |b, params| {
             let shard = b.typed(
                 Op::SdyShardingConstraint(op::SdyConstraint::default().sharding(inside)),

@@ -15,7 +15,9 @@ pub fn mesh(random: &mut Random, partitions: usize) -> Mesh {
     }
     let order = random.permutation(partitions);
     let is_permuted = random.one_in(3) && !order.is_sorted();
-    Mesh { axes, device_ids: if is_permuted { order } else { Vec::new() } }
+    let mut mesh = Mesh::default();
+    (mesh.axes, mesh.device_ids) = (axes, if is_permuted { order } else { Vec::new() });
+    mesh
 }
 
 /// A sharding of rank `rank` that uses none of the axes in `taken`.
@@ -28,7 +30,11 @@ pub fn sdy(
 ) -> TensorSharding {
     let mut axes = Vec::new();
     for (name, size) in mesh.axes.iter().filter(|(name, _)| !taken.contains(name)) {
-        let part = |sub_axis| AxisRef { name: name.as_str().into(), sub_axis };
+        let part = |sub_axis| {
+            let mut part = AxisRef::from(name.as_str());
+            part.sub_axis = sub_axis;
+            part
+        };
         match (2..*size).find(|&factor| size.is_multiple_of(factor)).filter(|_| random.one_in(3)) {
             Some(factor) => {
                 axes.extend([part(Some((1, size / factor))), part(Some((size / factor, factor)))])
@@ -36,14 +42,10 @@ pub fn sdy(
             None => axes.push(part(None)),
         }
     }
-    let dims = (0..rank)
-        .map(|_| DimSharding { is_open: random.one_in(3), ..DimSharding::default() })
-        .collect();
-    let mut sharding = TensorSharding {
-        mesh: MeshRef::Named(name.as_str().into()),
-        dims,
-        ..TensorSharding::default()
-    };
+    let mut sharding = TensorSharding::default();
+    sharding.mesh = MeshRef::Named(name.as_str().into());
+    sharding.dims = vec![DimSharding::default(); rank];
+    sharding.dims.iter_mut().for_each(|dim| dim.is_open = random.one_in(3));
     for axis in random.permutation(axes.len()).into_iter().map(|position| axes[position].clone()) {
         match random.below(10) {
             0 if may_be_unreduced => sharding.unreduced.push(axis),

@@ -25,7 +25,7 @@ fn sum_over(groups: &str, operand: &str) -> String {
     )
 }
 
-fn psum() -> String {
+pub fn psum() -> String {
     format!("%y = {}", sum_over("dense<> : tensor<0x0xi64>", "%x"))
 }
 

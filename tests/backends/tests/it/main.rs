@@ -22,6 +22,7 @@ mod collectives;
 mod every_method;
 mod faults;
 mod lifetimes;
+mod own_transport;
 mod random_calls;
 mod rig;
 mod scheduling;

@@ -131,8 +131,9 @@ impl Session {
 
 fn spawn(scratch: &Scratch) -> io::Result<Link> {
     let (channel, theirs) = UnixStream::pair()?;
-    // Unlike the program's path, this survives a rebuild during the run.
-    let mut command = Command::new("/proc/self/exe");
+    // The path is gone after a rebuild during the run, while under valgrind the link is valgrind.
+    let path = std::env::current_exe().ok().filter(|path| path.exists());
+    let mut command = Command::new(path.unwrap_or_else(|| "/proc/self/exe".into()));
     command.arg("worker").stdin(OwnedFd::from(theirs));
     let process = Process::spawn(command, &scratch.child_tmp())?;
     channel.set_write_timeout(Some(Duration::from_secs(5)))?;

@@ -5,7 +5,9 @@ use prost::Message;
 
 use crate::array::{Array, ElementType, Shape};
 use crate::check::{Draft, Outcome, Suite, refused, require};
-use crate::checks::fixtures::{double_sample, doubles, doubling, sample, upload_all};
+use crate::checks::fixtures::{
+    double_sample, doubles, doubling, holds, sample, scaled, upload_all,
+};
 use crate::context::{Context, options_for};
 use crate::host::{
     self, Buffer, Client, CompileOptions, HostMemory, Launch, Loaded, Upload, Value,
@@ -21,6 +23,17 @@ impl Draft<'_> {
             let status = refused("the call", misuse(cx)?)?;
             require!(!status.message.is_empty(), "the error has no message");
             doubles(&double_sample(cx)?, cx.device()?)
+        });
+    }
+
+    /// Completes a check that running the sample in an odd way gives an error or the right answer.
+    fn must_fail_or_double(
+        self,
+        run: fn(&Loaded<'static>, &Buffer) -> host::Result<Buffer<'static>>,
+    ) {
+        self.run(move |cx| match run(&double_sample(cx)?, &cx.device()?.upload(&sample())?) {
+            Ok(output) => holds(&output, &scaled(&sample(), 2.0)),
+            error => refused("the execution", error).map(drop),
         });
     }
 
@@ -93,6 +106,13 @@ fn programs(suite: &mut Suite) {
             compile(cx, "mlir", program)
         },
     );
+    suite.advice("no_main", "A module with no function named main is refused.").must_fail(|cx| {
+        let program = "func.func @one() { return } func.func @other() { return }";
+        compile(cx, "mlir", &cx.encode(program)?)
+    });
+    suite
+        .advice("garbage_hlo", "Bytes that are no HLO proto are refused.")
+        .must_fail(|cx| compile(cx, "hlo", &[0xFF; 20]));
     suite.jax("unknown_custom_call", "An unregistered custom call is an error.").must_fail(|cx| {
         let program = "func.func @main(%x: tensor<f32>) -> tensor<f32> {
   %y = stablehlo.custom_call @no_such_target(%x) : (tensor<f32>) -> tensor<f32>
@@ -120,6 +140,12 @@ fn programs(suite: &mut Suite) {
         .must_fail(|cx| {
             compile_with_options(cx, &CompileOptions::new(&[999_999], 1).encode_to_vec())
         });
+    suite.advice("too_many_replicas", "More replicas than devices are refused.").must_fail(|cx| {
+        let mut options = CompileOptions::new(&[0], 1);
+        options.build.replicas = cx.client()?.all_devices()?.len() as i64 + 1;
+        options.build.assignment = None;
+        compile_with_options(cx, &options.encode_to_vec())
+    });
     suite
         .advice("empty_options", "Empty compile options give an executable or an error.")
         .must_return(|cx| compile_with_options(cx, &[]));
@@ -150,6 +176,12 @@ fn arguments(suite: &mut Suite) {
     suite
         .jax("deleted_argument", "An execution on a deleted buffer is an error.")
         .must_fail(|cx| Ok(double_sample(cx)?.run(&[&deleted_buffer(cx)?])));
+    suite
+        .advice("deleted_executable", "A deleted executable gives an error or the result.")
+        .must_fail_or_double(|loaded, input| loaded.delete().and_then(|()| loaded.run(&[input])));
+    suite
+        .advice("null_options", "Null PJRT_ExecuteOptions give an error or the result.")
+        .must_fail_or_double(Loaded::run_without_options);
 }
 
 fn buffers(suite: &mut Suite) {
@@ -174,6 +206,11 @@ fn buffers(suite: &mut Suite) {
         let shape = Shape::new(ElementType::F32, &[3, -5]);
         Ok(Upload { shape, strides: vec![], ..Upload::new(&sample(), cx.device()?) }.finish())
     });
+    suite.advice("huge_buffer", "A buffer of 4 PiB is an error, not an abort.").must_fail(|cx| {
+        let shape = Shape::new(ElementType::F32, &[1 << 25, 1 << 25]);
+        let buffer = cx.device()?.default_memory()?.uninitialized_buffer(&shape);
+        Ok(buffer.and_then(|buffer| buffer.ready_event()?.wait()))
+    });
     for (name, code) in [("invalid_type", 0), ("unknown_type", 999)] {
         suite.advice(name, format!("An array of element type {code} is refused.")).must_fail(
             move |cx| Ok(Upload::new(&sample(), cx.device()?).start_as(PJRT_Buffer_Type(code))),
@@ -196,6 +233,20 @@ fn clients(suite: &mut Suite) {
         }
         Ok(())
     });
+    suite
+        .advice("null_struct", "A null pointer for a slot's arguments is refused.")
+        .must_fail(|cx| Ok(cx.api.call_without_arguments()));
+    suite
+        .advice("zero_struct_size", "Arguments whose struct_size is 0 are refused.")
+        .must_fail(|cx| Ok(cx.client()?.call_with_size_zero()));
+    suite
+        .advice("buffer_after_client", "A buffer may be destroyed after its client.")
+        .own_process()
+        .run(|cx| {
+            Ok(cx
+                .new_client()?
+                .destroy_before(|client| client.first_device()?.upload(&sample()))?)
+        });
     suite
         .advice("unknown_option", "An unknown option gives a client or an error.")
         .own_process()

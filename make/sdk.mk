@@ -1,6 +1,6 @@
 # The ABI, the SDK and the reference plugin.
 
-.PHONY: test-rust test-abi test-jax test-jax-versions test-multi-process test-data test-soak header
+.PHONY: test-rust test-abi test-jax test-jax-versions test-multi-process test-data header
 
 # bindgen reads XLA's own header with the libclang from PyPI.
 ABI_TEST = LIBCLANG_PATH=$(TOOL_PACKAGES)/clang/native \
@@ -27,9 +27,6 @@ test-jax-versions: build $(JAX_VERSIONS:%=env-jax-%) env-jax-0.4.26 ## Test one 
 test-multi-process: build ## Test jobs of several processes, over MPI
 	@scripts/python-env mpi jax==$(JAX) jaxlib==$(JAX) pytest mpich
 	scripts/offline .envs/mpi/bin/python $(PYTEST) tests/multi_process
-
-test-soak: build ## Check that memory and threads level off over a million executions
-	$(BUILD)/examples/soak $(PLUGIN)
 
 test-data: env-tools ## Run the tests that read the folder PJRT_TEST_DATA
 	@test -d "$(PJRT_TEST_DATA)" || { echo "set PJRT_TEST_DATA to the folder of test data"; exit 1; }

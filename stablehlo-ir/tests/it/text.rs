@@ -204,3 +204,22 @@ fn nesting_and_aliases_are_bounded() {
         assert!(error.message().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn an_untyped_integer_may_be_signed_or_unsigned() {
+    let bound = |written: &str| -> stablehlo_ir::Result<_> {
+        let module = text::parse(&format!(
+            "func.func @f(%x: tensor<f32>) {{
+              check.expect_close %x, %x, max_ulp_difference = {written} : tensor<f32>, tensor<f32>
+              return
+            }}"
+        ))?;
+        let check = &module[module.walk().next().unwrap()];
+        Ok(check.attributes().get("max_ulp_difference").and_then(|bound| bound.as_i64()))
+    };
+    assert_eq!(bound("-9223372036854775808"), Ok(Some(i64::MIN)));
+    assert_eq!(bound("18446744073709551615"), Ok(Some(u64::MAX.cast_signed())));
+    for written in ["-9223372036854775809", "18446744073709551616"] {
+        assert!(bound(written).unwrap_err().message().contains("an integer in range"));
+    }
+}

@@ -106,12 +106,19 @@ impl<'t> Parser<'t> {
 
     /// A decimal integer that fits in a `T` and, as bytecode needs, in an `i64`.
     pub(super) fn integer<T: TryFrom<i64>>(&mut self) -> Result<T> {
+        self.decimal(|digits| digits.parse::<i64>().ok()?.try_into().ok())
+    }
+
+    /// The bits of a decimal integer that fits in an `i64` or in a `u64`.
+    pub(super) fn signless_integer(&mut self) -> Result<i64> {
+        self.decimal(|digits| digits.parse().or_else(|_| digits.parse().map(u64::cast_signed)).ok())
+    }
+
+    fn decimal<T>(&mut self, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
         let sign = usize::from(self.at("-"));
         let length = sign + self.run(sign, |byte| byte.is_ascii_digit());
         let what = if length == sign { "an integer" } else { "an integer in range" };
-        let wide: Option<i64> = self.rest()[..length].parse().ok();
-        let value =
-            wide.and_then(|wide| wide.try_into().ok()).ok_or_else(|| self.expected(what))?;
+        let value = parse(&self.rest()[..length]).ok_or_else(|| self.expected(what))?;
         self.advance(length);
         Ok(value)
     }

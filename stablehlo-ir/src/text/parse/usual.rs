@@ -96,10 +96,8 @@ impl Parser<'_> {
         let text = self.revisit(self.position, Self::number)?;
         if text.contains(['.', 'e', 'E']) {
             self.float().map(Attribute::from)
-        } else if text.starts_with('-') {
-            self.integer::<i64>().map(Attribute::from)
         } else {
-            self.integer::<u64>().map(|value| (value as i64).into())
+            self.signless_integer().map(Attribute::from)
         }
     }
 

@@ -1,5 +1,8 @@
 # `make env-NAME` gives the Python environment .envs/NAME.
 
+# Packages are compiled as they are first imported. Without that cache, each import of JAX takes 4 s.
+unexport PYTHONDONTWRITEBYTECODE
+
 # The range of Python 3 versions that each JAX has wheels for, where that is narrower than ours.
 PYTHONS_0.4.26 := --python 11 12
 PYTHONS_0.4.38 := --python 11 13

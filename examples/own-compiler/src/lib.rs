@@ -1,8 +1,8 @@
 //! A PJRT plugin for a vendor who has a compiler already, and a driver written in C.
 //!
-//! Of a program it takes only the bytes, which go to the [`compiler`], and the signature. The SDK
+//! Of a program it takes only the bytes, which go to the `compiler`, and the signature. The SDK
 //! then never parses the ops, so one that it does not know stops nothing. All `unsafe` code is in
-//! the [`driver`] bindings.
+//! the `driver` bindings.
 
 #![deny(unsafe_code)]
 

@@ -3,6 +3,8 @@
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
+# Under `make --jobs`, cargo would look for a job server that make does not pass on.
+unexport MAKEFLAGS MFLAGS
 
 BUILD := $(abspath $(or $(CARGO_TARGET_DIR),target))/release
 PLUGIN := $(BUILD)/libpjrt_reference_cpu.so

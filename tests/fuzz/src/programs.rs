@@ -18,12 +18,9 @@ pub fn bytecode(input: &[u8]) -> bool {
 pub fn text(input: &[u8]) -> bool {
     let Ok(Ok(module)) = str::from_utf8(input).map(text::parse) else { return false };
     let printed = module.to_string();
-    let is_valid = survives_every_pass(module.clone());
-    if is_valid {
-        let again = text::parse(&printed).unwrap_or_else(|error| panic!("{error}\n{printed}"));
-        assert_eq!(module.difference(&again), None, "{printed}");
-    }
-    is_valid
+    let again = text::parse(&printed).unwrap_or_else(|error| panic!("{error}\n{printed}"));
+    assert_eq!(module.difference(&again), None, "{printed}");
+    survives_every_pass(module)
 }
 
 fn survives_every_pass(mut module: Module) -> bool {

@@ -6,7 +6,7 @@ use std::{fs, panic};
 use fastrand::Rng;
 use pjrt_fuzz::{TARGETS, Target, mutate};
 
-const MUTANTS: u64 = 3000;
+const MUTANTS: u64 = 4000;
 
 fn target(name: &str) -> &Target {
     TARGETS.iter().find(|target| target.name == name).unwrap()
@@ -23,7 +23,7 @@ fn mutants_are_refused_or_work(target: &Target) {
     });
     // Otherwise the mutants would test only the first step, or no refusal.
     let accepted = accepted.count() as u64;
-    assert!((MUTANTS / 100..MUTANTS).contains(&accepted), "{accepted} were accepted");
+    assert!((MUTANTS / 30..MUTANTS).contains(&accepted), "{accepted} were accepted");
 }
 
 macro_rules! for_each_target {

@@ -6,6 +6,7 @@
 //! | Look at it | [`Module`], [`Op`], [`Signature`], and `Display` for text |
 //! | Make or change one | [`Builder`], [`Module::rewrite`], [`verify`] |
 //! | Turn a sharded program into a per-device one | [`partition`] |
+//! | Find the devices of a collective | [`replica_groups`] |
 //! | Hand it to an MLIR compiler | [`bytecode::write`] |
 //!
 //! A backend walks the entry point and matches on each op:
@@ -55,6 +56,7 @@ mod module;
 mod narrow_float;
 pub mod op;
 mod partition;
+pub mod replica_groups;
 mod rewrite;
 pub mod sdy;
 mod sharding;

@@ -3,51 +3,13 @@
 //! A device sends all that it has to before it waits for anything, and every device combines the
 //! contributions in the order of the group, so that all get the same bits.
 
+use stablehlo_ir::replica_groups::{DeviceGroups, DevicePairs};
+
 use super::body::Body;
 use super::{reduce, shape};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::tensor::Tensor;
-
-/// What the ids in an op's groups stand for.
-#[derive(Clone, Copy)]
-pub(crate) enum Ids {
-    /// Replicas; each partition communicates by itself.
-    Replicas,
-    /// Partitions; each replica communicates by itself.
-    Partitions,
-    /// Replicas, each with all of its partitions.
-    ReplicasWithPartitions,
-    /// Devices, as the environment numbers its peers.
-    Devices,
-}
-
-impl Ids {
-    fn count(self, environment: &dyn Environment) -> usize {
-        match self {
-            Self::Replicas | Self::ReplicasWithPartitions => environment.replica_count(),
-            Self::Partitions => environment.partition_count(),
-            Self::Devices => environment.replica_count() * environment.partition_count(),
-        }
-    }
-
-    /// The devices that `ids` stand for on this device.
-    fn devices(self, ids: &[usize], environment: &dyn Environment) -> Result<Vec<usize>> {
-        let (count, partitions) = (self.count(environment), environment.partition_count());
-        if let Some(id) = ids.iter().find(|&&id| id >= count) {
-            return Err(Error::invalid(format!("id {id} is out of range: there are only {count}")));
-        }
-        let spread = |scale: usize, offset: usize| ids.iter().map(move |id| id * scale + offset);
-        Ok(match self {
-            Self::Replicas => spread(partitions, environment.partition_id()).collect(),
-            Self::Partitions => spread(1, environment.replica_id() * partitions).collect(),
-            Self::ReplicasWithPartitions => {
-                (0..partitions).flat_map(|partition| spread(partitions, partition)).collect()
-            }
-            Self::Devices => ids.to_vec(),
-        })
-    }
-}
 
 fn own_device(environment: &dyn Environment) -> usize {
     environment.replica_id() * environment.partition_count() + environment.partition_id()
@@ -80,21 +42,15 @@ fn zeros_like(tensor: &Tensor) -> Result<Tensor> {
 /// A device that is no pair's target gets zeros.
 pub(crate) fn permute(
     operand: &Tensor,
-    pairs: &[(usize, usize)],
-    ids: Ids,
+    pairs: &DevicePairs,
     environment: &dyn Environment,
 ) -> Result<Tensor> {
-    let mut sender = None;
-    for &(source, target) in pairs {
-        let pair = ids.devices(&[source, target], environment)?;
-        if pair[0] == own_device(environment) {
-            send(environment, pair[1], operand)?;
-        }
-        if pair[1] == own_device(environment) {
-            sender = Some(pair[0]);
-        }
+    let rank = own_device(environment);
+    if let Some(target) = pairs.target_of(rank) {
+        send(environment, target, operand)?;
     }
-    sender.map_or_else(|| zeros_like(operand), |peer| receive(environment, peer, operand))
+    let source = pairs.source_of(rank);
+    source.map_or_else(|| zeros_like(operand), |peer| receive(environment, peer, operand))
 }
 
 /// The devices that this one runs a collective with.
@@ -106,22 +62,10 @@ pub(crate) struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    /// This device's group, if it is in one. No groups at all stand for one of everyone.
-    pub(crate) fn find(
-        groups: &[Vec<usize>],
-        ids: Ids,
-        environment: &'a dyn Environment,
-    ) -> Result<Option<Self>> {
-        let everyone =
-            groups.iter().all(Vec::is_empty).then(|| (0..ids.count(environment)).collect());
-        let mut found = None;
-        for group in groups.iter().chain(&everyone) {
-            let devices = ids.devices(group, environment)?;
-            if let Some(position) = devices.iter().position(|&d| d == own_device(environment)) {
-                found = Some(Self { environment, devices, position });
-            }
-        }
-        Ok(found)
+    /// This device's group, if it is in one.
+    pub(crate) fn find(groups: &DeviceGroups, environment: &'a dyn Environment) -> Option<Self> {
+        let member = groups.find(own_device(environment))?;
+        Some(Self { environment, devices: member.ranks.to_vec(), position: member.position })
     }
 
     pub(crate) fn size(&self) -> usize {

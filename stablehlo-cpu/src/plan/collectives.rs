@@ -1,13 +1,14 @@
 //! The ops that involve other devices.
 
 use stablehlo_ir::op::ReplicaGroups;
+use stablehlo_ir::replica_groups::{DeviceGroups, DevicePairs, Grid};
 use stablehlo_ir::{ElementType, Op, TensorType};
 
 use super::routine::Action;
 use super::site::{Site, on_values, take_tensors, to_tensors, to_values};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::ops::collective::{self, Group, Ids};
+use crate::ops::collective::{self, Group};
 use crate::tensor::Tensor;
 use crate::value::Value;
 
@@ -16,8 +17,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
         Op::PartitionId => id(|environment| environment.partition_id()),
         Op::ReplicaId => id(|environment| environment.replica_id()),
         Op::AllGather(op) => {
-            let groups =
-                Groups::spanning(&op.replica_groups, op.channel_id, op.use_global_device_ids)?;
+            let groups = Groups::new(site.op())?;
             let (axis, operand, result) = (op.all_gather_dim, site.operand(0)?, site.result(0)?);
             on_values(move |values, environment| {
                 let group = groups.own(environment)?;
@@ -25,9 +25,8 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
                 each(values, |operand| group.all_gather(operand, axis))
             })
         }
-        Op::AllReduce(op) => {
-            let groups =
-                Groups::spanning(&op.replica_groups, op.channel_id, op.use_global_device_ids)?;
+        Op::AllReduce(_) => {
+            let groups = Groups::new(site.op())?;
             let region = site.body(0)?;
             on_values(move |mut values, environment| {
                 let (group, mut body) =
@@ -36,7 +35,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
             })
         }
         Op::AllToAll(op) => {
-            let groups = Groups::new(&op.replica_groups, along_one_axis(op.channel_id))?;
+            let groups = Groups::new(site.op())?;
             let (split, join, count) = (op.split_dimension, op.concat_dimension, op.split_count);
             on_values(move |values, environment| {
                 let group = groups.own(environment)?;
@@ -50,8 +49,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
             })
         }
         Op::ReduceScatter(op) => {
-            let groups =
-                Groups::spanning(&op.replica_groups, op.channel_id, op.use_global_device_ids)?;
+            let groups = Groups::new(site.op())?;
             let (axis, operand, result) = (op.scatter_dimension, site.operand(0)?, site.result(0)?);
             let region = site.body(0)?;
             on_values(move |mut values, environment| {
@@ -64,7 +62,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
             })
         }
         Op::CollectiveBroadcast(op) => {
-            let groups = Groups::new(&op.replica_groups, along_one_axis(op.channel_id))?;
+            let groups = Groups::new(site.op())?;
             let has_roots = op.has_dynamic_root;
             on_values(move |values, environment| {
                 groups.rooted(values, has_roots, environment, Ok, |group, x, root| {
@@ -73,9 +71,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
             })
         }
         Op::CollectiveReduce(op) => {
-            let ids =
-                if op.use_global_device_ids { Ids::Devices } else { along_one_axis(op.channel_id) };
-            let (groups, has_roots) = (Groups::new(&op.replica_groups, ids)?, op.has_dynamic_root);
+            let (groups, has_roots) = (Groups::new(site.op())?, op.has_dynamic_root);
             let region = site.body(0)?;
             on_values(move |mut values, environment| {
                 let mut body = region.bind(&mut values, environment);
@@ -85,11 +81,12 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
                 })
             })
         }
-        Op::CollectivePermute(op) => {
-            let (pairs, ids) = (op.source_target_pairs.clone(), along_one_axis(op.channel_id));
+        Op::CollectivePermute(_) => {
+            let op = site.op().clone();
             on_values(move |mut values, environment| {
                 let [operand] = take_tensors(&mut values);
-                Ok(vec![collective::permute(&operand, &pairs, ids, environment)?.into()])
+                let pairs = DevicePairs::of(&op, grid(environment)?)?;
+                Ok(vec![collective::permute(&operand, &pairs, environment)?.into()])
             })
         }
         _ => return Ok(None),
@@ -102,8 +99,8 @@ fn id(read: fn(&dyn Environment) -> usize) -> Action {
     })
 }
 
-fn along_one_axis(channel: i64) -> Ids {
-    if channel > 0 { Ids::Partitions } else { Ids::Replicas }
+fn grid(environment: &dyn Environment) -> Result<Grid> {
+    Ok(Grid::new(environment.replica_count(), environment.partition_count())?)
 }
 
 fn each(values: Vec<Value>, run: impl FnMut(Tensor) -> Result<Tensor>) -> Result<Vec<Value>> {
@@ -119,25 +116,25 @@ fn check_ratio(group: &Group, whole: &TensorType, part: &TensorType, axis: usize
     Ok(())
 }
 
-struct Groups {
-    groups: Vec<Vec<usize>>,
-    ids: Ids,
-}
+/// An op with replica groups. Only a run knows the grid on which they are resolved.
+struct Groups(Op);
 
 impl Groups {
-    fn new(groups: &ReplicaGroups, ids: Ids) -> Result<Self> {
-        Ok(Self { groups: groups.ids()?.to_vec(), ids })
+    fn new(op: &Op) -> Result<Self> {
+        // Groups by mesh axes are refused now, not when the program runs.
+        op.replica_groups().map(ReplicaGroups::ids).transpose()?;
+        Ok(Self(op.clone()))
     }
 
-    /// The groups of an op that can span replicas and partitions at once.
-    fn spanning(groups: &ReplicaGroups, channel: i64, has_global_ids: bool) -> Result<Self> {
-        let local_ids = if channel > 0 { Ids::ReplicasWithPartitions } else { Ids::Replicas };
-        Self::new(groups, if has_global_ids { Ids::Devices } else { local_ids })
+    fn find<'a>(&self, environment: &'a dyn Environment) -> Result<Option<Group<'a>>> {
+        Ok(Group::find(&DeviceGroups::of(&self.0, grid(environment)?)?, environment))
     }
 
     fn own<'a>(&self, environment: &'a dyn Environment) -> Result<Group<'a>> {
-        let group = Group::find(&self.groups, self.ids, environment)?;
-        group.ok_or_else(|| Error::invalid(format!("this device is in none of {:?}", self.groups)))
+        self.find(environment)?.ok_or_else(|| {
+            let (replica, partition) = (environment.replica_id(), environment.partition_id());
+            Error::invalid(format!("replica {replica}, partition {partition} is in no group"))
+        })
     }
 
     /// Runs a collective that has a root for each operand. A device in no group gets zeros.
@@ -151,7 +148,7 @@ impl Groups {
     ) -> Result<Vec<Value>> {
         let roots = values.pop_if(|_| has_roots).map(Value::into_tensor).transpose()?;
         let mut roots = roots.iter().flat_map(Tensor::integers);
-        let group = Group::find(&self.groups, self.ids, environment)?;
+        let group = self.find(environment)?;
         each(values, |operand| match (&group, prepare(operand)?) {
             (Some(group), operand) => run(group, &operand, roots.next().unwrap_or(0)),
             (None, operand) => Tensor::zeros(operand.element(), operand.dims()),

@@ -6,6 +6,7 @@ mod editing;
 mod partition;
 mod published_bytecode;
 mod random;
+mod replica_groups;
 mod shardings;
 mod text;
 mod text_corpus;

@@ -10,6 +10,8 @@ pub struct DeviceMemory {
     pub(crate) ty: TensorType,
     pub(crate) address: usize,
     pub(crate) stream: usize,
+    /// Ends when `_release` is dropped.
+    pub(crate) released: crate::Completion,
     pub(crate) _release: crate::Release,
 }
 

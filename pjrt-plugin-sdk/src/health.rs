@@ -26,9 +26,11 @@ impl Health {
 
     /// Fails the device's unfinished work, and all later work, with `error`. Any thread may call it.
     ///
-    /// The SDK then drops buffers without waiting for their events, which may never end. A host
-    /// still waits for the [`HostArray`](crate::HostArray)s and
-    /// [`HostDestination`](crate::HostDestination)s that the backend holds, so drop those.
+    /// The SDK then drops buffers without waiting for their events, which may never end. But it
+    /// gives no host memory back while the device may touch it. So drop the
+    /// [`HostArray`](crate::HostArray)s and [`HostDestination`](crate::HostDestination)s that the
+    /// backend holds. Where it took the address of one, stop the DMA, and then end that transfer's
+    /// event or drop its promises.
     pub fn mark_lost(&self, error: Error) {
         let mut in_flight = self.0.in_flight.lock();
         let error = self.0.loss.get_or_init(|| error);
@@ -42,8 +44,8 @@ impl Health {
         self.0.loss.get().cloned().map_or(Ok(()), Err)
     }
 
-    /// Makes `work` fail if the device is lost before it ends. The SDK does this for every event
-    /// that it is given; a wrapper does it for the events of another backend that it waits for.
+    /// Makes `work` fail if the device is lost before it ends. An
+    /// [`Issuer`](crate::issue::Issuer) does this for all work that it issues.
     pub fn watch(&self, work: &Completion) {
         if work.is_ready() {
             return;

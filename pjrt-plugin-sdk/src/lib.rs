@@ -12,28 +12,33 @@
 //!
 //! The SDK supplies the rest: the C API in all its versions, validation, the life of buffers and
 //! events, reading StableHLO, turning a sharded program into a per-device one, and the means for
-//! devices to exchange data. `docs/reliability.md` lists what it guarantees.
+//! devices to exchange data. `docs/reliability.md` lists what it guarantees. [`parts`] has what most
+//! drivers need beside the traits, and [`issue`] is how the SDK, or a wrapper, calls a backend.
 
 #![deny(unsafe_code)]
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("pjrt-plugin-sdk supports only 64-bit little-endian targets");
 
+mod cluster;
+mod collective;
 mod completion;
 mod create_options;
 mod description;
 mod device_memory;
 mod diagnostics;
-mod distributed;
 mod error;
 mod export;
 mod health;
 mod host_memory;
+mod in_flight_limit;
+pub mod issue;
 mod launch;
 mod macros;
 mod memory_stats;
 mod named_values;
 mod panics;
+pub mod parts;
 mod pending;
 mod placement;
 mod program;
@@ -47,22 +52,24 @@ mod work_queue;
 mod workers;
 
 pub use bytes::Bytes;
+pub use cluster::Cluster;
+pub use collective::{Group, Inbox, NoTransport, Transport};
 pub use completion::{Completion, Promise};
 pub use create_options::CreateOptions;
 pub use description::Description;
 pub use device_memory::DeviceMemory;
-pub use distributed::{Cluster, Inbox, Transport};
 pub use error::{Code, Error, Result};
 pub use health::Health;
 pub use host_memory::{HostArray, HostDestination, Staged};
-pub use launch::{Argument, Group, HostChannels, Launch, LaunchContext};
+pub use in_flight_limit::InFlightLimit;
+pub use launch::{Argument, HostChannels, Launch, LaunchContext, Peer};
 pub use memory_stats::MemoryStats;
 pub use named_values::{NamedValues, Value};
 pub use pending::Pending;
 /// The C declarations, for a plugin that [changes the table](export_plugin#changing-the-table).
 pub use pjrt_abi as abi;
 pub use placement::{MemoryKind, Placement};
-pub use program::{DeviceProgram, Format, Program};
+pub use program::{CompileOptions, DeviceProgram, Format, Program};
 use release::Release;
 /// The programs that a backend compiles.
 pub use stablehlo_ir as ir;

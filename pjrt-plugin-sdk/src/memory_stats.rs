@@ -15,7 +15,8 @@ pub struct MemoryStats {
     pub allocations: Option<u64>,
     /// The largest allocation so far.
     pub largest_allocation: Option<u64>,
-    /// The most that can be in use.
+    /// The most that can be in use. Without it a host is told the size of the machine's memory if
+    /// the client [shares that](crate::Client::SHARES_HOST_MEMORY), and otherwise `i64::MAX`.
     pub limit: Option<u64>,
     /// The largest allocation that would succeed now.
     pub largest_free_block: Option<u64>,

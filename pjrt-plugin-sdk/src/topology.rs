@@ -57,6 +57,11 @@ impl Topology {
         Ok(Self::new(vec![DeviceDescription::new(kind); devices]))
     }
 
+    /// In a client's topology, where the devices are in the order of their processes.
+    pub(crate) fn first_id_of(&self, process: usize) -> usize {
+        self.devices.partition_point(|device| device.process < process)
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         let count = self.devices.len();
         require!(count <= MAX_DEVICES, "{count} devices are more than the limit of {MAX_DEVICES}");

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 
 use crate::sync::{Condvar, Mutex};
-use crate::{Error, Event, Result, panics, workers};
+use crate::{Error, Result, panics, workers};
 
 /// An event that ends once, in success or in an error. Clones are the same event.
 ///
@@ -129,6 +130,28 @@ impl Completion {
         self.then(move |_| drop(value));
     }
 
+    /// Completes `promise` as this event ends, on the thread that ends it.
+    pub(crate) fn forward_to(&self, promise: Promise) {
+        if let Some((Listener::Follower(promise), outcome)) =
+            self.listen(Listener::Follower(promise))
+        {
+            promise.complete(outcome);
+        }
+    }
+
+    /// Blocks until the event ends, and gives `None` if that takes longer than `timeout`.
+    pub(crate) fn wait_for(&self, timeout: Duration) -> Option<Result<()>> {
+        let (Some(state), Some(deadline)) = (&self.state, Instant::now().checked_add(timeout))
+        else {
+            return Some(self.wait());
+        };
+        let mut listeners = state.listeners.lock();
+        while state.outcome.get().is_none() && Instant::now() < deadline {
+            state.ended.wait_until(&mut listeners, deadline);
+        }
+        self.outcome()
+    }
+
     pub(crate) fn has_succeeded(&self) -> bool {
         self.state.as_ref().is_none_or(|state| matches!(state.outcome.get(), Some(Ok(()))))
     }
@@ -157,20 +180,6 @@ impl Completion {
 impl From<Result<()>> for Completion {
     fn from(outcome: Result<()>) -> Self {
         outcome.map_or_else(Self::failed, |()| Self::ready())
-    }
-}
-
-impl Event for Completion {
-    fn on_ready(&self, promise: Promise) {
-        if let Some((Listener::Follower(promise), outcome)) =
-            self.listen(Listener::Follower(promise))
-        {
-            promise.complete(outcome);
-        }
-    }
-
-    fn completion(&self) -> Completion {
-        self.clone()
     }
 }
 

@@ -4,6 +4,7 @@ use shuttle::sync::mpsc;
 use shuttle::thread::spawn;
 
 use super::*;
+use crate::Event;
 use crate::sync::check;
 
 #[test]

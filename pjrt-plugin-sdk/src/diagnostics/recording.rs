@@ -14,25 +14,13 @@ use tracing::{Metadata, Subscriber};
 use tracing_subscriber::layer::{Context, Filter, Layer};
 use tracing_subscriber::registry::LookupSpan;
 
-use super::xspace;
+use super::xspace::{self, Span};
 
 /// Past this a profile is cut short, as it would be too large to open.
 const MAX_SPANS: usize = 1_000_000;
 
 static RECORDINGS: Mutex<Vec<Weak<Mutex<Vec<Span>>>>> = Mutex::new(Vec::new());
 static RECORDING_COUNT: AtomicUsize = AtomicUsize::new(0);
-
-#[derive(Clone)]
-pub(super) struct Span {
-    pub(super) name: String,
-    /// From a field called `device`, of this span or of one around it.
-    pub(super) device: Option<u64>,
-    pub(super) fields: Vec<(&'static str, String)>,
-    /// The thread on which the span began.
-    pub(super) thread: String,
-    pub(super) start: Instant,
-    pub(super) duration: Duration,
-}
 
 /// The spans that end between its start and its finish.
 pub(crate) struct Recording {

@@ -5,11 +5,21 @@ use std::time::{Duration, Instant, SystemTime};
 
 use prost::Message;
 
-use super::recording::Span;
-
 /// Viewers show a plane as a device only if its name starts so.
 const DEVICE_PLANE: &str = "/device:CUSTOM:";
 const HOST_PLANE: &str = "/host:CPU";
+
+#[derive(Clone)]
+pub(super) struct Span {
+    pub(super) name: String,
+    /// From a field called `device`, of this span or of one around it.
+    pub(super) device: Option<u64>,
+    pub(super) fields: Vec<(&'static str, String)>,
+    /// The thread on which the span began.
+    pub(super) thread: String,
+    pub(super) start: Instant,
+    pub(super) duration: Duration,
+}
 
 #[derive(Message)]
 struct Space {

@@ -7,8 +7,8 @@ use pjrt_abi::*;
 
 use super::client::ClientHandle;
 use super::error::outcome_from_host;
-use super::guard::{read_versioned, require_field};
 use super::handle::{Handle, OwnedHandle, handle};
+use super::versioned::{read_versioned, require_field};
 use super::{array, event, raw};
 use crate::runtime::BufferState;
 use crate::{Completion, Promise, Result, panics};

@@ -7,13 +7,12 @@ use pjrt_abi::*;
 use super::buffer::{self, BufferHandle};
 use super::client::ClientHandle;
 use super::error::outcome_from_host;
-use super::guard::require_field;
 use super::handle::{Handle, OwnedHandle, handle};
-use super::lent::LentBytes;
 use super::raw::{self, UserArg};
+use super::versioned::require_field;
 use super::{array, event, named_values};
 use crate::error::require;
-use crate::host_memory::{Loan, Strides};
+use crate::host_memory::{LentBytes, Loan, Strides};
 use crate::runtime::{Placeholder, ValueType};
 use crate::{Completion, DeviceMemory, Error, HostArray, Release, Result};
 
@@ -39,7 +38,7 @@ pub(super) unsafe fn from_host_buffer(
         }
     };
     // SAFETY: the host's contract.
-    let (to, ty, (array, released)) = unsafe {
+    let (to, ty, (array, _)) = unsafe {
         let to = client.destination(args.device, args.memory)?;
         let ty =
             array::read_device_type(args.r#type, args.dims, args.num_dims, args.device_layout)?;
@@ -47,7 +46,7 @@ pub(super) unsafe fn from_host_buffer(
         let lent = borrow_array(args.data.cast(), &ty, steps, loan)?;
         (to, ty, lent)
     };
-    let (state, host_is_free) = to.upload(ty, array, released)?;
+    let (state, host_is_free) = to.upload(ty, array)?;
     args.done_with_host_buffer = event::to_host(host_is_free);
     args.buffer = buffer::to_host(client, state);
     Ok(())
@@ -75,7 +74,7 @@ pub(super) unsafe fn borrow_array(
     // SAFETY: passed on from the caller, who tells the host only after `released`.
     let memory =
         unsafe { LentBytes::new(first.wrapping_sub(strides.origin()), strides.extent(), release) };
-    Ok((HostArray::lent(tensor.clone(), strides, memory, loan)?, released))
+    Ok((HostArray::lent(tensor.clone(), strides, memory, loan, released.clone())?, released))
 }
 
 pub(super) unsafe fn uninitialized(
@@ -133,16 +132,17 @@ pub(super) unsafe fn view(
         // SAFETY: the host's contract, and on this platform a device address is a host address.
         let (array, released) =
             unsafe { borrow_array(args.device_buffer_ptr.cast(), &ty, &[], Loan::BufferLife) }?;
-        (at.view_host_memory(array, address, released.clone())?, released)
+        (at.view_host_memory(array, address)?, released)
     } else {
         let (_release, released) = Release::new();
         let memory = DeviceMemory {
             ty: ty.tensor().clone(),
             address,
             stream: args.stream as usize,
+            released: released.clone(),
             _release,
         };
-        (at.view_device_memory(memory, released.clone())?, released)
+        (at.view_device_memory(memory)?, released)
     };
     if let Some(on_delete) = args.on_delete_callback {
         let (memory, user_arg) =

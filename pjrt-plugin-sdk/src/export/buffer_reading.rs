@@ -7,10 +7,10 @@ use pjrt_abi::*;
 
 use super::buffer::{self, BufferHandle};
 use super::error::outcome_from_host;
-use super::guard::{read_versioned, require_field};
-use super::lent::LentSpace;
+use super::versioned::{read_versioned, require_field};
 use super::{array, event};
 use crate::error::require;
+use crate::host_memory::LentSpace;
 use crate::runtime::Reader;
 use crate::{Completion, Event, Promise, Result, panics};
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use pjrt_abi::*;
 
 use super::device::DeviceHandle;
-use super::distributed::HostStore;
-use super::guard::require_field;
 use super::handle::{Handle, OwnedHandle, Pointer, handle};
+use super::host_store::HostStore;
 use super::memory::MemoryHandle;
 use super::topology::TopologyHandle;
+use super::versioned::require_field;
 use super::{named_values, raw};
 use crate::error::require;
 use crate::runtime::{LocalDevice, Memory, Plugin, Runtime};
@@ -196,6 +196,30 @@ pub(super) unsafe fn default_device_assignment(
     for id in 0..needed as usize {
         // SAFETY: the host's contract, and the room was checked.
         unsafe { args.default_assignment.add(id).write(id as c_int) };
+    }
+    Ok(())
+}
+
+pub(super) unsafe fn update_process_info(
+    client: &ClientHandle,
+    args: &mut PJRT_Client_UpdateGlobalProcessInfo_Args,
+) -> Result<()> {
+    // Hosts abort if this fails, so what cannot be read is passed over.
+    // SAFETY: the host's contract.
+    let processes =
+        unsafe { raw::slice(args.process_infos, args.num_process_infos, "process_infos") };
+    // A process that merely disconnects may still have messages on their way.
+    for info in
+        processes.unwrap_or_default().iter().filter(|info| info.state == PJRT_ProcessState::kError)
+    {
+        // SAFETY: the host's contract.
+        let message =
+            unsafe { raw::text(info.error_message, info.error_message_size, "the message") };
+        if let Ok(process) = usize::try_from(info.task_id) {
+            client
+                .runtime
+                .disconnect(process, Error::new(Code::Unavailable, message.unwrap_or_default()));
+        }
     }
     Ok(())
 }

@@ -4,11 +4,11 @@ use pjrt_abi::*;
 
 use super::client::ClientHandle;
 use super::executable::ExecutableHandle;
-use super::guard::{read_versioned, require_field};
 use super::handle::{Handle, OwnedHandle};
 use super::loaded_executable::LoadedHandle;
 use super::raw;
 use super::topology::TopologyHandle;
+use super::versioned::{read_versioned, require_field};
 use crate::runtime::Unloaded;
 use crate::{Program, Result};
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use pjrt_abi::*;
 
-use super::guard::require_field;
 use super::handle::{Handle, OwnedHandle, Pointer, handle};
 use super::memory::MemoryHandle;
 use super::raw;
 use super::topology::{DescriptionHandle, TopologyHandle};
+use super::versioned::require_field;
 use crate::runtime::{LocalDevice, Runtime};
 use crate::{Error, MemoryKind, Result};
 
@@ -21,6 +21,7 @@ pub(super) struct DeviceHandle {
     pub(super) memories: Vec<MemoryHandle>,
     memory_pointers: Vec<Pointer<PJRT_Memory>>,
     pub(super) local: Option<Arc<LocalDevice>>,
+    default_memory_limit: u64,
 }
 
 handle!(borrowed DeviceHandle => PJRT_Device);
@@ -35,6 +36,8 @@ handle!(owned TrackingHandle => PJRT_AsyncTrackingEvent);
 impl DeviceHandle {
     /// The memories point back into the returned vector, so it must never grow.
     pub(super) fn for_each_of(runtime: &Runtime, topology: &TopologyHandle) -> Vec<Self> {
+        let shared = runtime.plugin.shares_host_memory.then(physical_memory).flatten();
+        let default_memory_limit = shared.unwrap_or(u64::MAX);
         let devices = topology.descriptions.iter().enumerate().map(|(id, description)| {
             let local = runtime.local_device(id).cloned();
             let kinds = &runtime.topology.devices[id].memory_kinds;
@@ -42,7 +45,8 @@ impl DeviceHandle {
                 .flat_map(|device| kinds.iter().map(|&kind| MemoryHandle::new(device, kind)))
                 .collect();
             let memory_pointers = memories.iter().map(Pointer::to).collect();
-            Self { id, description: description.clone(), memories, memory_pointers, local }
+            let description = description.clone();
+            Self { id, description, memories, memory_pointers, local, default_memory_limit }
         });
         let devices: Vec<Self> = devices.collect();
         for device in &devices {
@@ -62,6 +66,18 @@ impl DeviceHandle {
             Error::invalid_argument(format_args!("device {} has no {kind} memory here", self.id))
         })
     }
+}
+
+#[cfg(unix)]
+fn physical_memory() -> Option<u64> {
+    // SAFETY: `sysconf` has no precondition.
+    let read = |name| u64::try_from(unsafe { libc::sysconf(name) }).ok();
+    read(libc::_SC_PHYS_PAGES)?.checked_mul(read(libc::_SC_PAGESIZE)?)
+}
+
+#[cfg(not(unix))]
+fn physical_memory() -> Option<u64> {
+    None
 }
 
 pub(super) fn description(
@@ -120,6 +136,8 @@ pub(super) fn memory_stats(
     args: &mut PJRT_Device_MemoryStats_Args,
 ) -> Result<()> {
     let stats = device.local()?.memory_stats()?;
+    // PyTorch/XLA reads the limit even if it is marked as unset.
+    let limit = stats.limit.unwrap_or(device.default_memory_limit);
     let signed = |bytes: u64| i64::try_from(bytes).unwrap_or(i64::MAX);
     let optional = |value: Option<u64>| (value.map_or(0, signed), value.is_some().into());
     let (struct_size, extension_start) = (args.struct_size, args.extension_start);
@@ -133,7 +151,7 @@ pub(super) fn memory_stats(
     (args.peak_bytes_in_use, args.peak_bytes_in_use_is_set) = optional(stats.peak_in_use);
     (args.num_allocs, args.num_allocs_is_set) = optional(stats.allocations);
     (args.largest_alloc_size, args.largest_alloc_size_is_set) = optional(stats.largest_allocation);
-    (args.bytes_limit, args.bytes_limit_is_set) = optional(stats.limit);
+    (args.bytes_limit, args.bytes_limit_is_set) = optional(Some(limit));
     (args.largest_free_block_bytes, args.largest_free_block_bytes_is_set) =
         optional(stats.largest_free_block);
     (args.pool_bytes, args.pool_bytes_is_set) = optional(stats.pool);
@@ -144,7 +162,7 @@ pub(super) fn clear_memory_stats(
     device: &DeviceHandle,
     _: &mut PJRT_Device_ClearMemoryStats_Args,
 ) -> Result<()> {
-    device.local().map(|device| device.clear_memory_stats())
+    device.local()?.clear_memory_stats()
 }
 
 pub(super) unsafe fn create_tracking_event(

@@ -5,9 +5,9 @@ use std::ptr;
 
 use pjrt_abi::*;
 
-use super::guard::with_current_size;
 use super::handle::{Handle, OwnedHandle, handle};
 use super::raw;
+use super::versioned::with_current_size;
 use crate::{Code, Error, Result};
 
 #[repr(C)]

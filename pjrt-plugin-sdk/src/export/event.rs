@@ -4,9 +4,9 @@ use parking_lot::Mutex;
 use pjrt_abi::*;
 
 use super::error::{outcome_from_host, outcome_to_host};
-use super::guard::require_field;
 use super::handle::{Handle, OwnedHandle, handle};
 use super::raw::UserArg;
+use super::versioned::require_field;
 use crate::{Code, Completion, Error, Promise, Result};
 
 pub(super) struct EventHandle {

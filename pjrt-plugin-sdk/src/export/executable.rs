@@ -3,10 +3,10 @@
 use once_cell::sync::OnceCell;
 use pjrt_abi::*;
 
-use super::extensions::LayoutList;
-use super::guard::{require_field, with_current_size};
 use super::handle::{StringList, handle};
+use super::layout::LayoutList;
 use super::named_values::LentValues;
+use super::versioned::{require_field, with_current_size};
 use super::{array, raw};
 use crate::error::require;
 use crate::runtime::{Compiled, Port, Unloaded};

@@ -7,13 +7,13 @@ use smallvec::SmallVec;
 
 use super::buffer::{self, BufferHandle};
 use super::device::DeviceHandle;
-use super::guard::{read_versioned, require_field};
 use super::handle::{Handle, OwnedHandle, handle};
 use super::loaded_executable::LoadedHandle;
+use super::versioned::{read_versioned, require_field};
 use super::{event, host_callbacks, named_values, raw};
 use crate::Result;
 use crate::error::require;
-use crate::runtime::{Execution, Row};
+use crate::runtime::{Compiled, Execution, LocalDevice, Row};
 
 /// It carries data for XLA's FFI, of which the SDK has none. The byte gives each its own address.
 pub(super) struct ContextHandle {
@@ -33,10 +33,19 @@ pub(super) unsafe fn execute(
     args: &mut PJRT_LoadedExecutable_Execute_Args,
 ) -> Result<()> {
     // SAFETY: the host's contract.
-    let (options, device) = unsafe {
-        (read_versioned(args.options)?, DeviceHandle::borrow_optional(args.execute_device))
-    };
+    let device = unsafe { DeviceHandle::borrow_optional(args.execute_device) };
     let device = device.map(|device| handle.client.local_device(device)).transpose()?;
+    // SAFETY: the host's contract.
+    unsafe { execute_on(handle, device, args) }.inspect_err(|_| handle.loaded.note_refusal(device))
+}
+
+unsafe fn execute_on(
+    handle: &LoadedHandle,
+    device: Option<&Arc<LocalDevice>>,
+    args: &PJRT_LoadedExecutable_Execute_Args,
+) -> Result<()> {
+    // SAFETY: the host's contract.
+    let options = unsafe { read_versioned(args.options) }?;
     // The counts say how far the lists may be read, so they are checked first.
     handle.loaded.check_counts(device, args.num_devices, args.num_args)?;
 
@@ -45,7 +54,7 @@ pub(super) unsafe fn execute(
     // SAFETY: the host's contract.
     let (rows, output_lists, undonated, custom_options) = unsafe {
         (
-            read_rows(args, &options)?,
+            read_rows(&handle.loaded.compiled, args, &options)?,
             raw::slice(args.output_lists, lists_with_outputs, "output_lists")?,
             raw::slice(
                 options.non_donatable_input_indices,
@@ -77,6 +86,7 @@ pub(super) unsafe fn execute(
 }
 
 unsafe fn read_rows<'a>(
+    compiled: &Compiled,
     args: &PJRT_LoadedExecutable_Execute_Args,
     options: &PJRT_ExecuteOptions,
 ) -> Result<SmallVec<[Row<'a>; 1]>> {
@@ -93,7 +103,7 @@ unsafe fn read_rows<'a>(
             }
             rows.push(Row {
                 arguments,
-                host: host_callbacks::read(options, row, args.num_devices)?,
+                host: host_callbacks::read(compiled, options, row, args.num_devices)?,
             });
         }
     }

@@ -5,19 +5,60 @@ use std::ptr;
 use pjrt_abi::{PJRT_Error, PJRT_Slot, Versioned};
 
 use super::error::to_host;
-use crate::error::require;
-use crate::{Error, Result, panics};
+use super::versioned::with_current_size;
+use crate::{Result, panics};
 
-/// `struct_size` and `extension_start`.
-const HEAD_SIZE: usize = 16;
+/// A slot, behind the guard:
+///
+/// - `slot!(f)` calls `f(args)`;
+/// - `slot!(f, field)` calls `f(handle, args)`, with the handle in `args.field`;
+/// - `slot!(X => f)` calls `f(plugin, args)`, with the plugin of the export `X`;
+/// - `slot!(destroy Handle, Args.field)` destroys the handle in `args.field`.
+macro_rules! slot {
+    (destroy $handle:ty, $args:ident . $field:ident) => {
+        $crate::export::guard::guarded(|args: &mut $args| {
+            // SAFETY: only the host calls a slot, under its contract.
+            unsafe { <$handle as $crate::export::handle::OwnedHandle>::destroy(args.$field) };
+            Ok(())
+        })
+    };
+    ($export:ident => $function:path) => {
+        // SAFETY: only the host calls a slot, under its contract.
+        $crate::export::guard::guarded(|args| unsafe { $function(plugin::<$export>()?, args) })
+    };
+    ($function:path, $field:ident) => {
+        // SAFETY: only the host calls a slot, under its contract.
+        $crate::export::guard::slot_for($function, |args| unsafe {
+            $function($crate::export::handle::Handle::borrow(args.$field)?, args)
+        })
+    };
+    ($function:path) => {
+        $crate::export::guard::guarded(|args| {
+            #[allow(unused_unsafe, reason = "some slots read no pointer")]
+            // SAFETY: only the host calls a slot, under its contract.
+            unsafe {
+                $function(args)
+            }
+        })
+    };
+}
+pub(super) use slot;
+
+/// Takes the function only so that the compiler learns from it the type of the arguments.
+pub(super) fn slot_for<H, A: Versioned>(
+    _: unsafe fn(&H, &mut A) -> Result<()>,
+    body: impl Fn(&mut A) -> Result<()> + Copy,
+) -> PJRT_Slot<A> {
+    guarded(body)
+}
 
 /// Makes a slot of `body`, which must capture nothing.
-pub(super) fn slot<A: Versioned, F: Fn(&mut A) -> Result<()> + Copy>(body: F) -> PJRT_Slot<A> {
+pub(super) fn guarded<A: Versioned, F: Fn(&mut A) -> Result<()> + Copy>(body: F) -> PJRT_Slot<A> {
     unsafe extern "C" fn entry<A: Versioned, F: Fn(&mut A) -> Result<()> + Copy>(
         args: *mut A,
     ) -> *mut PJRT_Error {
         const { assert!(size_of::<F>() == 0, "a slot has no room for captures") };
-        // SAFETY: `F` has no bytes and is `Copy`, and `slot` was given a value of it.
+        // SAFETY: `F` has no bytes and is `Copy`, and `guarded` was given a value of it.
         let body: F = unsafe { std::mem::zeroed() };
         // SAFETY: the host's contract.
         report(&mut || unsafe { with_current_size(args, body) })
@@ -35,72 +76,4 @@ fn report(call: &mut dyn FnMut() -> Result<()>) -> *mut PJRT_Error {
             to_host(error)
         }
     }
-}
-
-/// Gives `body` the struct as this version declares it, whichever version the host has. Fields that
-/// the host's struct lacks read as zero, and what is written to them is dropped.
-///
-/// # Safety
-///
-/// `args` is null, or points to as many bytes as its `struct_size` says.
-pub(super) unsafe fn with_current_size<A: Versioned, T>(
-    args: *mut A,
-    body: impl FnOnce(&mut A) -> Result<T>,
-) -> Result<T> {
-    // SAFETY: passed on from the caller.
-    let (mut current, shared_bytes) = unsafe { read_prefix(args)? };
-    let outcome = body(&mut current);
-    // SAFETY: both structs have `shared_bytes`.
-    unsafe {
-        ptr::copy_nonoverlapping((&raw const current).cast(), args.cast::<u8>(), shared_bytes)
-    };
-    outcome
-}
-
-/// A copy of a struct that the host only gives us to read, in this version's size.
-///
-/// # Safety
-///
-/// As for [`with_current_size`].
-pub(super) unsafe fn read_versioned<A: Versioned>(host: *const A) -> Result<A> {
-    // SAFETY: passed on from the caller.
-    unsafe { read_prefix(host) }.map(|(value, _)| value)
-}
-
-unsafe fn read_prefix<A: Versioned>(host: *const A) -> Result<(A, usize)> {
-    if host.is_null() {
-        return Err(null_struct(name_of::<A>()));
-    }
-    // SAFETY: a versioned struct starts with its size.
-    let declared = unsafe { host.cast::<usize>().read() };
-    if declared < HEAD_SIZE {
-        return Err(too_short(name_of::<A>(), declared));
-    }
-    let mut value = A::new();
-    let shared_bytes = declared.min(A::STRUCT_SIZE);
-    // SAFETY: both structs have `shared_bytes`.
-    unsafe { ptr::copy_nonoverlapping(host.cast::<u8>(), (&raw mut value).cast(), shared_bytes) };
-    Ok((value, shared_bytes))
-}
-
-/// Fails unless the host's struct has `field`. A slot that makes an object checks this first, since
-/// the object would otherwise be lost without a word.
-pub(super) fn require_field<A: Versioned, F>(args: &A, field: &F) -> Result<()> {
-    let end = ptr::from_ref(field).addr() - ptr::from_ref(args).addr() + size_of::<F>();
-    // SAFETY: a versioned struct starts with its size.
-    let declared = unsafe { ptr::from_ref(args).cast::<usize>().read() };
-    require!(end <= declared, "{}", too_short(name_of::<A>(), declared).message());
-    Ok(())
-}
-
-pub(super) fn name_of<A>() -> &'static str {
-    std::any::type_name::<A>().rsplit("::").next().unwrap_or_default()
-}
-
-fn null_struct(name: &str) -> Error {
-    Error::invalid_argument(format_args!("the {name} is null"))
-}
-
-fn too_short(name: &str, declared: usize) -> Error {
-    Error::invalid_argument(format_args!("a struct_size of {declared} is too small for a {name}"))
 }

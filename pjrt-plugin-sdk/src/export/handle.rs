@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use super::guard::name_of;
+use super::versioned::name_of;
 use crate::{Error, Result, panics};
 
 /// A value that the host knows as a `*mut Self::Raw`.

@@ -10,17 +10,19 @@ use pjrt_abi::*;
 
 use super::error::{MAKE_ERROR, callback_outcome};
 use super::event;
-use super::guard::require_field;
 use super::handle::{OwnedHandle, handle};
 use super::raw::{self, UserArg};
+use super::versioned::require_field;
 use crate::error::require;
-use crate::launch::HostCallbacks;
+use crate::launch::{HostCallbacks, SendSizes};
+use crate::runtime::Compiled;
 use crate::{Code, Completion, Error, HostChannels, Promise, Result, host_memory};
 
 /// By channel. [`HostChannels`] sees to it that none is called after its launch has ended.
 struct Callbacks {
     sends: HashMap<i64, (PJRT_SendCallback, UserArg)>,
     receives: HashMap<i64, (PJRT_RecvCallback, UserArg)>,
+    send_sizes: Arc<SendSizes>,
 }
 
 /// The channels of the device at `row`.
@@ -29,6 +31,7 @@ struct Callbacks {
 ///
 /// The host's contract holds for `options`, in a call for `rows` devices.
 pub(super) unsafe fn read(
+    compiled: &Compiled,
     options: &PJRT_ExecuteOptions,
     row: usize,
     rows: usize,
@@ -63,6 +66,7 @@ pub(super) unsafe fn read(
         receives: (receives.iter())
             .map(|info| (info.channel_id, (info.recv_callback, UserArg::new(info.user_arg))))
             .collect(),
+        send_sizes: compiled.send_sizes().clone(),
     }))
 }
 
@@ -74,6 +78,9 @@ impl HostCallbacks for Callbacks {
         }
         let &(callback, user_arg) = self.sends.get(&channel)?;
         let callback = callback?;
+        if let Err(error) = self.send_sizes.check(channel, value.len()) {
+            return Some(Err(error));
+        }
         // A copy, because the host may write to the chunk. Hosts take a null chunk for a missing
         // one, so even an empty value has memory.
         Some(host_memory::with_capacity(value.len().max(1)).and_then(|mut copy| {

@@ -6,9 +6,9 @@ use pjrt_abi::*;
 
 use super::client::ClientHandle;
 use super::executable::ExecutableHandle;
-use super::guard::require_field;
 use super::handle::{OwnedHandle, Pointer, handle};
 use super::raw;
+use super::versioned::require_field;
 use crate::runtime::Loaded;
 use crate::{Result, panics};
 
@@ -26,8 +26,8 @@ impl LoadedHandle {
         let partitions = loaded.compiled.program.partition_count();
         let (device_pointers, logical_ids) = (loaded.assigned_targets().iter())
             .map(|target| {
-                let replica = (target.position / partitions) as c_int;
-                let partition = (target.position % partitions) as c_int;
+                let replica = (target.rank / partitions) as c_int;
+                let partition = (target.rank % partitions) as c_int;
                 (
                     Pointer::to(&client.devices[target.device.id]),
                     PJRT_LogicalDeviceIds { replica, partition },

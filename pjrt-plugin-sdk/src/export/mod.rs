@@ -1,5 +1,5 @@
-//! The C API: struct sizes, handles, panics and errors. With the calls into MPI, this is all of
-//! the SDK's `unsafe`.
+//! The C API: struct sizes, handles, panics and errors. With the calls into MPI and the
+//! guards over lent memory, this is all of the SDK's `unsafe`.
 //!
 //! A slot's `unsafe` rests on one contract, called "the host's contract" below: each pointer in the
 //! arguments is null, or is what PJRT says it is, for as long as PJRT says. Handles are ones that
@@ -9,13 +9,13 @@
 #![allow(unsafe_code)]
 
 mod array;
+mod attributes;
 mod buffer;
 mod buffer_creation;
 mod buffer_reading;
 mod client;
 mod compile;
 mod device;
-mod distributed;
 mod error;
 mod event;
 mod executable;
@@ -24,7 +24,8 @@ mod extensions;
 mod guard;
 mod handle;
 mod host_callbacks;
-mod lent;
+mod host_store;
+mod layout;
 mod loaded_executable;
 mod memory;
 mod named_values;
@@ -33,6 +34,7 @@ mod raw;
 mod table;
 mod topology;
 mod transfer_manager;
+mod versioned;
 
-pub(crate) use lent::{LentBytes, LentSpace};
-pub use plugin::{Export, Exported, get_api};
+pub use plugin::{Export, Exported};
+pub use table::get_api;

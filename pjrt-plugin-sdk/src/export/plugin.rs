@@ -5,11 +5,11 @@ use std::ptr;
 use once_cell::sync::OnceCell;
 use pjrt_abi::*;
 
+use super::attributes;
 use super::error::to_host;
 use super::named_values::LentValues;
-use super::table;
 use crate::runtime::Plugin;
-use crate::{Client, Error, NamedValues, Result, diagnostics, panics};
+use crate::{Client, Error, Result, diagnostics, panics};
 
 /// Implemented by [`export_plugin!`](crate::export_plugin).
 pub trait Export: 'static {
@@ -34,13 +34,17 @@ impl Exported {
     pub const fn new() -> Self {
         Self(OnceCell::new())
     }
+
+    pub(super) fn table<X: Export>(build: fn() -> PJRT_Api) -> &'static PJRT_Api {
+        &X::exported().0.get_or_init(|| State::new::<X>(build())).api
+    }
 }
 
 struct State {
     api: PJRT_Api,
     plugin: Plugin,
     attributes: LentValues,
-    /// A panic of vendor code while there was no way to report it.
+    /// A fault of vendor code while there was no way to report it.
     set_up: Result<()>,
 }
 
@@ -49,33 +53,25 @@ unsafe impl Send for State {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for State {}
 
-/// The body of `GetPjrtApi`.
-pub fn get_api<X: Export>() -> *const PJRT_Api {
-    &state::<X>().api
+fn state<X: Export>() -> &'static State {
+    X::exported().0.get().expect("a slot is reached through the table")
 }
 
-fn state<X: Export>() -> &'static State {
-    X::exported().0.get_or_init(|| {
+impl State {
+    fn new<X: Export>(mut api: PJRT_Api) -> Self {
         panics::record_panics();
         diagnostics::install();
         stay_loaded();
 
-        let mut api = table::build::<X>();
-        let versions = X::Client::STABLEHLO_VERSIONS;
-        let numbers = |version: &stablehlo_ir::Version| version.parts().map(i64::from).to_vec();
-        let mut attributes = NamedValues::new()
-            .with("xla_version", 2)
-            .with("stablehlo_minimum_version", numbers(versions.start()))
-            .with("stablehlo_current_version", numbers(versions.end()));
+        let mut attributes = attributes::of_sdk(&X::Client::STABLEHLO_VERSIONS);
         let set_up = panics::catch(|| {
-            attributes
-                .extend(X::Client::attributes().iter().map(|(name, value)| (name, value.clone())));
+            attributes::add_vendors(&mut attributes, &X::Client::attributes())?;
             X::customize(&mut api);
             Ok(())
         });
         let plugin = Plugin::of::<X::Client>(X::PACKAGE);
-        State { api, plugin, attributes: LentValues::new(attributes), set_up }
-    })
+        Self { api, plugin, attributes: LentValues::new(attributes), set_up }
+    }
 }
 
 pub(super) fn plugin<X: Export>() -> Result<&'static Plugin> {

@@ -2,69 +2,32 @@
 
 use pjrt_abi::*;
 
-use super::plugin::{self, Export, plugin};
+use super::guard::{guarded, slot};
+use super::plugin::{self, Export, Exported, plugin};
+use super::versioned::name_of;
 use super::{
-    buffer, buffer_creation, buffer_reading, client, compile, device, distributed, error, event,
-    executable, execute, extensions, guard, host_callbacks, loaded_executable as loaded, memory,
-    topology, transfer_manager as manager,
+    buffer, buffer_creation, buffer_reading, client, compile, device, error, event, executable,
+    execute, extensions, host_callbacks, loaded_executable as loaded, memory, topology,
+    transfer_manager as manager,
 };
-use crate::{Error, Result};
+use crate::Error;
 
-/// A slot, behind the guard:
-///
-/// - `slot!(f)` calls `f(args)`;
-/// - `slot!(f, field)` calls `f(handle, args)`, with the handle in `args.field`;
-/// - `slot!(X => f)` calls `f(plugin, args)`, with the plugin of the export `X`;
-/// - `slot!(destroy Handle, Args.field)` destroys the handle in `args.field`.
-macro_rules! slot {
-    (destroy $handle:ty, $args:ident . $field:ident) => {
-        $crate::export::guard::slot(|args: &mut $args| {
-            // SAFETY: only the host calls a slot, under its contract.
-            unsafe { <$handle as $crate::export::handle::OwnedHandle>::destroy(args.$field) };
-            Ok(())
-        })
-    };
-    ($export:ident => $function:path) => {
-        // SAFETY: only the host calls a slot, under its contract.
-        $crate::export::guard::slot(|args| unsafe { $function(plugin::<$export>()?, args) })
-    };
-    ($function:path, $field:ident) => {
-        // SAFETY: only the host calls a slot, under its contract.
-        $crate::export::table::slot_for($function, |args| unsafe {
-            $function($crate::export::handle::Handle::borrow(args.$field)?, args)
-        })
-    };
-    ($function:path) => {
-        $crate::export::guard::slot(|args| {
-            #[allow(unused_unsafe, reason = "some slots read no pointer")]
-            // SAFETY: only the host calls a slot, under its contract.
-            unsafe {
-                $function(args)
-            }
-        })
-    };
-}
-pub(super) use slot;
-
-/// Takes the function only so that the compiler learns from it the type of the arguments.
-pub(super) fn slot_for<H, A: Versioned>(
-    _: unsafe fn(&H, &mut A) -> Result<()>,
-    body: impl Fn(&mut A) -> Result<()> + Copy,
-) -> PJRT_Slot<A> {
-    guard::slot(body)
+/// The body of `GetPjrtApi`.
+pub fn get_api<X: Export>() -> *const PJRT_Api {
+    Exported::table::<X>(build::<X>)
 }
 
 /// `docs/slots.md` says why each of these is left out.
 fn unimplemented_slot<A: Versioned>() -> PJRT_Slot<A> {
-    guard::slot(|_| {
-        let name = guard::name_of::<A>().trim_end_matches("_Args");
+    guarded(|_| {
+        let name = name_of::<A>().trim_end_matches("_Args");
         Err(Error::unimplemented(format_args!("this plugin does not implement {name}")))
     })
 }
 
 /// A struct literal, so that a slot cannot be forgotten.
 #[rustfmt::skip]
-pub(super) fn build<X: Export>() -> PJRT_Api {
+fn build<X: Export>() -> PJRT_Api {
     PJRT_Api {
         struct_size: PJRT_Api::STRUCT_SIZE,
         extension_start: extensions::chain(),
@@ -79,7 +42,7 @@ pub(super) fn build<X: Export>() -> PJRT_Api {
         PJRT_Error_GetCode: slot!(error::get_code, error),
         PJRT_Error_ForEachPayload: slot!(error::for_each_payload),
 
-        PJRT_Plugin_Initialize: guard::slot(|_| plugin::<X>().map(drop)),
+        PJRT_Plugin_Initialize: guarded(|_| plugin::<X>().map(drop)),
         PJRT_Plugin_Attributes: Some(plugin::attributes::<X>),
 
         PJRT_Event_Create: slot!(event::create),
@@ -102,7 +65,7 @@ pub(super) fn build<X: Export>() -> PJRT_Api {
         PJRT_Client_LookupDevice: slot!(client::lookup_device, client),
         PJRT_Client_LookupAddressableDevice: slot!(client::lookup_addressable_device, client),
         PJRT_Client_DefaultDeviceAssignment: slot!(client::default_device_assignment, client),
-        PJRT_Client_UpdateGlobalProcessInfo: slot!(distributed::update_process_info, client),
+        PJRT_Client_UpdateGlobalProcessInfo: slot!(client::update_process_info, client),
         PJRT_Client_DmaMap: unimplemented_slot(),
         PJRT_Client_DmaUnmap: unimplemented_slot(),
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use pjrt_abi::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::guard::require_field;
 use super::handle::{OwnedHandle, Pointer, handle};
 use super::named_values::{self, LentValues};
-use super::raw;
+use super::versioned::require_field;
+use super::{attributes, raw};
 use crate::runtime::{Plugin, stored_topology};
 use crate::{DeviceDescription, MemoryKind, Result, Topology};
 
@@ -79,7 +79,7 @@ impl DescriptionHandle {
         Self {
             id,
             device: device.clone(),
-            attributes: LentValues::new(device.attributes.clone()),
+            attributes: LentValues::new(attributes::of_device(&device.attributes)),
             memory_pointers: (device.memory_kinds.iter())
                 .map(|kind| Pointer::to(&KINDS[kind.id() as usize]))
                 .collect(),

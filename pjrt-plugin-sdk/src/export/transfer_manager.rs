@@ -7,8 +7,8 @@ use pjrt_abi::*;
 
 use super::client::ClientHandle;
 use super::error::outcome_from_host;
-use super::guard::require_field;
 use super::handle::{Handle, OwnedHandle, handle};
+use super::versioned::require_field;
 use super::{array, buffer, event, raw};
 use crate::error::require;
 use crate::host_memory::Loan;

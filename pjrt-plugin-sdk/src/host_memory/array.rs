@@ -1,14 +1,16 @@
 //! An array in host memory, on its way to a device.
 
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use stablehlo_ir::{ElementKind, ElementType, TensorType};
 
-use super::{Strides, with_capacity};
-use crate::Result;
+use super::allocation::with_capacity;
+use super::lent::LentBytes;
+use super::strides::Strides;
 use crate::error::require;
-use crate::export::LentBytes;
+use crate::{Completion, Result};
 
 /// The source of an [`upload`](crate::Client::upload).
 ///
@@ -22,11 +24,16 @@ pub struct HostArray {
     strides: Strides,
     memory: Memory,
     may_keep: bool,
+    /// Ends when the host's memory is let go. Ready from the start if the memory is not the host's.
+    released: Completion,
+    /// Gets a share of the memory when its address is taken.
+    exposed: Arc<OnceLock<Memory>>,
 }
 
+#[derive(Clone)]
 enum Memory {
     Dense(Bytes),
-    Strided(LentBytes),
+    Strided(Arc<LentBytes>),
 }
 
 /// For how long a host lends its memory.
@@ -43,22 +50,27 @@ impl HostArray {
         let bytes = bytes.into();
         require!(bytes.len() == ty.byte_size(), "{} bytes do not make a {ty}", bytes.len());
         let strides = Strides::row_major(&ty);
-        Self { ty, strides, memory: Memory::Dense(bytes), may_keep: true }.with_clean_bits()
+        let (memory, released) = (Memory::Dense(bytes), Completion::ready());
+        Self { ty, strides, memory, may_keep: true, released, exposed: Arc::default() }
+            .with_clean_bits()
     }
 
-    /// `memory` runs from the lowest byte that `strides` reach to the highest.
+    /// `memory` runs from the lowest byte that `strides` reach to the highest. `released` ends when
+    /// it is dropped.
     pub(crate) fn lent(
         ty: TensorType,
         strides: Strides,
         memory: LentBytes,
         loan: Loan,
+        released: Completion,
     ) -> Result<Self> {
         let memory = if strides.is_row_major(&ty) {
             Memory::Dense(Bytes::from_owner(memory))
         } else {
-            Memory::Strided(memory)
+            Memory::Strided(memory.into())
         };
-        let array = Self { ty, strides, memory, may_keep: loan == Loan::BufferLife };
+        let may_keep = loan == Loan::BufferLife;
+        let array = Self { ty, strides, memory, may_keep, released, exposed: Arc::default() };
         match loan {
             Loan::Call => Self::new(array.ty.clone(), array.to_vec()?),
             _ => array.with_clean_bits(),
@@ -74,7 +86,7 @@ impl HostArray {
     pub fn as_slice(&self) -> Option<&[u8]> {
         let element = self.ty.element();
         let parts = if element.kind() == ElementKind::Complex { 2 } else { 1 };
-        let aligned = self.as_ptr().addr().is_multiple_of(element.byte_width() / parts);
+        let aligned = self.first_element().addr().is_multiple_of(element.byte_width() / parts);
         match &self.memory {
             Memory::Dense(bytes) if aligned => Some(bytes),
             _ => None,
@@ -118,8 +130,14 @@ impl HostArray {
     }
 
     /// The address of the first element, for DMA. It is valid until this array is dropped and the
-    /// upload's event has ended, whichever is later. Never write through it.
+    /// upload's event has ended, whichever is later, even if the device is lost. Never write
+    /// through it.
     pub fn as_ptr(&self) -> *const u8 {
+        self.exposed.get_or_init(|| self.memory.clone());
+        self.first_element()
+    }
+
+    fn first_element(&self) -> *const u8 {
         match &self.memory {
             Memory::Dense(bytes) => bytes.as_ptr(),
             Memory::Strided(memory) => memory.as_ptr().wrapping_add(self.strides.origin()),
@@ -132,12 +150,19 @@ impl HostArray {
         self.strides.steps()
     }
 
-    /// A share in the memory, where the SDK is the one that must keep it for [`as_ptr`](Self::as_ptr).
-    pub(crate) fn share(&self) -> Option<Bytes> {
-        match &self.memory {
-            Memory::Dense(bytes) => Some(bytes.clone()),
-            Memory::Strided(_) => None,
-        }
+    /// The event of the host's memory being let go.
+    pub(crate) fn released(&self) -> &Completion {
+        &self.released
+    }
+
+    /// Keeps the memory if the backend takes [its address](Self::as_ptr), now or later.
+    pub(crate) fn hold_if_exposed(&self) -> impl Send + use<> {
+        self.exposed.clone()
+    }
+
+    /// Keeps the memory if it is not the host's, which waits for the upload's event by itself.
+    pub(crate) fn hold_if_owned(&self) -> impl Send + use<> {
+        self.released.is_ready().then(|| self.memory.clone())
     }
 
     fn for_each_run(&self, mut visit: impl FnMut(&[u8])) {

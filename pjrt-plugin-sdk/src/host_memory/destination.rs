@@ -7,8 +7,8 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use stablehlo_ir::TensorType;
 
-use super::zeroed;
-use crate::export::LentSpace;
+use super::allocation::zeroed;
+use super::lent::LentSpace;
 use crate::{Completion, Error, Promise, Result, panics};
 
 /// The target of a [`download`](crate::Buffer::download): room for the elements in row-major
@@ -21,7 +21,11 @@ pub struct HostDestination {
     ty: TensorType,
     space: Space,
     written: usize,
+    /// Completes `released`.
     filled: Option<Promise>,
+    released: Completion,
+    /// The backend's own event of the download, which a lost device does not end.
+    transfer: Completion,
 }
 
 enum Space {
@@ -46,18 +50,27 @@ impl HostDestination {
     pub fn staged(ty: TensorType) -> Result<(Self, Staged)> {
         let delivery = Arc::new(Mutex::new(Vec::new()));
         let space = Space::Owned { bytes: zeroed(ty.byte_size())?, delivery: delivery.clone() };
-        let (destination, filled) = Self::new(ty, space);
+        let destination = Self::new(ty, space);
+        let filled = destination.released.clone();
         Ok((destination, Staged { filled, delivery }))
     }
 
-    /// Also gives the event of the destination being dropped.
-    pub(crate) fn lent(ty: TensorType, space: LentSpace) -> (Self, Completion) {
+    pub(crate) fn lent(ty: TensorType, space: LentSpace) -> Self {
         Self::new(ty, Space::Lent(space))
     }
 
-    fn new(ty: TensorType, space: Space) -> (Self, Completion) {
-        let (promise, filled) = Completion::pending();
-        (Self { ty, space, written: 0, filled: Some(promise) }, filled)
+    fn new(ty: TensorType, space: Space) -> Self {
+        let (promise, released) = Completion::pending();
+        let (filled, transfer) = (Some(promise), Completion::ready());
+        Self { ty, space, written: 0, filled, released, transfer }
+    }
+
+    /// Gives the promise of the transfer's true end. If the backend takes the address, the memory
+    /// stays lent until then. Also gives the event of the memory being let go.
+    pub(crate) fn follow_transfer(&mut self) -> (Promise, Completion) {
+        let promise;
+        (promise, self.transfer) = Completion::pending();
+        (promise, self.released.clone())
     }
 
     /// The element type and shape of the buffer.
@@ -73,7 +86,7 @@ impl HostDestination {
             return Err(Error::internal(format_args!("the backend wrote {end} bytes of a {ty}")));
         }
         match &mut self.space {
-            Space::Lent(space) => space.write(self.written, bytes),
+            Space::Lent(space) => space.write(self.written, bytes)?,
             Space::Owned { bytes: all, .. } => all[self.written..end].copy_from_slice(bytes),
         }
         self.written = end;
@@ -82,12 +95,17 @@ impl HostDestination {
 
     /// Gives up the destination for its address, for DMA. The backend promises to have written all
     /// [`byte_size`](TensorType::byte_size) bytes if the download's event succeeds. The address is
-    /// valid until that event ends.
+    /// valid until that event ends, and the host waits for that even if the device is lost.
     pub fn into_raw(mut self) -> *mut u8 {
-        self.written = self.ty.byte_size();
+        if let Some(filled) = self.filled.take() {
+            self.transfer.forward_to(filled);
+        }
         match &mut self.space {
             Space::Lent(space) => space.as_mut_ptr(),
-            Space::Owned { bytes, .. } => bytes.as_mut_ptr(),
+            Space::Owned { bytes, delivery } => {
+                self.transfer.keep_alive(delivery.clone());
+                bytes.as_mut_ptr()
+            }
         }
     }
 }

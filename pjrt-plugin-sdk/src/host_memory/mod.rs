@@ -1,28 +1,14 @@
 //! Guards over the host's memory, one to read and one to write.
 
+mod allocation;
 mod array;
 mod destination;
+mod lent;
 mod strides;
 
+pub(crate) use allocation::{with_capacity, zeroed};
 pub use array::HostArray;
 pub(crate) use array::Loan;
 pub use destination::{HostDestination, Staged};
+pub(crate) use lent::{LentBytes, LentSpace};
 pub(crate) use strides::Strides;
-
-use crate::Result;
-
-/// An empty vector with room for `size` bytes, or RESOURCE_EXHAUSTED.
-pub(crate) fn with_capacity(size: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(size).map_err(|_| {
-        crate::Error::resource_exhausted(format_args!("out of host memory for {size} bytes"))
-    })?;
-    Ok(bytes)
-}
-
-/// `size` zeros, or RESOURCE_EXHAUSTED.
-pub(crate) fn zeroed(size: usize) -> Result<Vec<u8>> {
-    let mut bytes = with_capacity(size)?;
-    bytes.resize(size, 0);
-    Ok(bytes)
-}

@@ -1,7 +1,10 @@
+use std::cell::Cell;
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use stablehlo_ir::{Module, Op};
 
 use crate::{Code, Completion, Error, Promise, Result};
 
@@ -19,6 +22,44 @@ pub(crate) trait HostCallbacks: Send + Sync {
     /// `None` if the host has no such channel.
     fn send(&self, channel: i64, value: Bytes) -> Option<Result<()>>;
     fn receive(&self, channel: i64, size: usize) -> Option<Result<Bytes>>;
+}
+
+/// The sizes in bytes of the values that a program sends to the host, by channel.
+#[derive(Default)]
+pub(crate) struct SendSizes(HashMap<i64, Vec<usize>>);
+
+thread_local! {
+    static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether a launch is waiting for this thread, which runs the host's code for it.
+pub(crate) fn is_in_host_callback() -> bool {
+    IN_CALLBACK.get()
+}
+
+impl SendSizes {
+    pub(crate) fn of(module: &Module) -> Self {
+        let mut sizes = HashMap::<_, Vec<_>>::new();
+        for operation in module.walk().map(|id| &module[id]) {
+            if let Op::Send(transfer) = operation.op() {
+                let types = operation.operands().iter().map(|&value| module.ty(value));
+                let sent = types.filter_map(|ty| Some(ty.as_tensor()?.byte_size()));
+                sizes.entry(transfer.channel_id).or_default().extend(sent);
+            }
+        }
+        Self(sizes)
+    }
+
+    /// A host reads as many bytes as the program says, however few it is given.
+    pub(crate) fn check(&self, channel: i64, size: usize) -> Result<()> {
+        match self.0.get(&channel).filter(|sizes| !sizes.is_empty()) {
+            Some(sizes) if !sizes.contains(&size) => Err(Error::internal(format_args!(
+                "the backend sent {size} bytes on channel {channel}, where the program sends {}",
+                sizes[0]
+            ))),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// Shared by the calls in progress, so that its drop means that the last has returned.
@@ -40,6 +81,10 @@ impl HostChannels {
 
     pub(crate) const fn none() -> Self {
         Self(None)
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.0.is_some()
     }
 
     /// Gives the host one value on `channel`, and blocks while it reacts.
@@ -81,7 +126,9 @@ impl HostChannels {
         if let Some(error) = open.first_error.get() {
             return Err(error.clone());
         }
+        let was_in_callback = IN_CALLBACK.replace(true);
         let outcome = call(&*open.callbacks).unwrap_or_else(|| Err(unknown()));
+        IN_CALLBACK.set(was_in_callback);
         outcome.map_err(|error| open.first_error.get_or_init(|| error).clone())
     }
 }

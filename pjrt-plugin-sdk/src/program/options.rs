@@ -52,7 +52,9 @@ struct ReplicaIds {
     ids: Vec<i64>,
 }
 
-pub(crate) struct CompileOptions {
+/// The fields of the host's `CompileOptionsProto` that concern a plugin.
+#[derive(Debug)]
+pub struct CompileOptions {
     pub(crate) replicas: usize,
     pub(crate) partitions: usize,
     /// Device ids, at `replica * partitions + partition`. `None` if any one device will do.
@@ -101,7 +103,43 @@ impl CompileOptions {
         })
     }
 
-    pub(crate) fn as_bytes(&self) -> &Bytes {
+    /// How many copies of the whole program run side by side.
+    pub fn replica_count(&self) -> usize {
+        self.replicas
+    }
+
+    /// Over how many devices each replica is split.
+    pub fn partition_count(&self) -> usize {
+        self.partitions
+    }
+
+    /// The global id of each device, at `replica * partition_count + partition`. `None` for a
+    /// portable program, which runs on whichever one device the host names at each launch.
+    ///
+    /// A stored executable may be loaded with another assignment, so compiled code should take
+    /// the devices from [its launch](crate::LaunchContext::peers).
+    pub fn device_assignment(&self) -> Option<&[usize]> {
+        self.assignment.as_deref()
+    }
+
+    /// Whether a backend that partitions for itself may choose how each parameter is split. One
+    /// flag stands for all, and none for no.
+    pub fn open_parameters(&self) -> &[bool] {
+        &self.open_parameters
+    }
+
+    /// The same for the results.
+    pub fn open_results(&self) -> &[bool] {
+        &self.open_results
+    }
+
+    /// The user's options for this compilation, such as `compiler_options` in `jax.jit`.
+    pub fn overrides(&self) -> &NamedValues {
+        &self.overrides
+    }
+
+    /// The whole message, serialized, for its other fields.
+    pub fn as_bytes(&self) -> &Bytes {
         &self.bytes
     }
 

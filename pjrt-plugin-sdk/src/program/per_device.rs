@@ -2,7 +2,7 @@
 
 use stablehlo_ir::{Module, PartitionOptions, Sharding, Version, bytecode};
 
-use super::CompileOptions;
+use super::options::CompileOptions;
 use crate::Result;
 
 /// What each device runs. It is the same on all of them; they differ in `partition_id`,

@@ -1,224 +1,233 @@
-//! The one place where the SDK calls a vendor's client.
-//!
-//! It hides the vendor's types, so that the rest of the SDK is not generic, turns panics into
-//! errors, and keeps what running work uses alive until that work has ended.
+//! [`issue`](crate::issue) without the vendor's types, so that the runtime is compiled once. It
+//! only forwards, and keeps no rule of its own.
 
 use std::any::Any;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use smallvec::SmallVec;
 use stablehlo_ir::TensorType;
 
+use crate::issue::{
+    Contents, Deferred, DeviceArray, DeviceExecutable, Input, Issuer, Job, Launched, Placeholder,
+    Progress,
+};
 use crate::launch::{INLINE_ARGUMENTS, Results};
 use crate::panics::catch;
 use crate::{
-    Buffer, Client, Cluster, Completion, Description, Device, DeviceMemory, Error, Event,
-    Executable, HostArray, HostDestination, Inbox, Launch, LaunchContext, MemoryStats, Pending,
-    Placement, Program, Result, Transport,
+    Client, Cluster, Completion, Description, DeviceMemory, Error, HostArray, HostDestination,
+    Inbox, LaunchContext, MemoryKind, MemoryStats, Program, Result, Transport,
 };
 
-/// A vendor's buffer or event.
-pub(super) type Opaque = Arc<dyn Any + Send + Sync>;
+pub(super) type Array = Arc<dyn AnyArray>;
+/// Each argument, and whether it is donated.
+pub(super) type Inputs = SmallVec<[(Array, bool); INLINE_ARGUMENTS]>;
+/// The results of a launch, and its end.
+pub(super) type Outputs = (SmallVec<[Array; 2]>, Completion);
 
-/// Work that has been handed to the backend, or has failed.
-pub(super) struct Issued {
-    /// `None` if `done` has failed or will.
-    pub(super) buffers: Option<SmallVec<[Opaque; 2]>>,
-    /// The vendor's event, while a stream-ordered backend may need it.
-    pub(super) event: Option<Opaque>,
-    pub(super) done: Completion,
-    /// Ends when the buffers no longer use memory of the host's.
-    pub(super) host_memory_released: Completion,
-}
-
-impl Issued {
-    /// Fails once `earlier` has ended.
-    fn failed_after(earlier: Completion, error: Error) -> Self {
-        let done = Completion::all([earlier, Completion::failed(error)]);
-        Self { buffers: None, event: None, done, host_memory_released: Completion::ready() }
-    }
-
-    pub(super) fn failed(error: Error) -> Self {
-        Self::failed_after(Completion::ready(), error)
-    }
-}
-
-/// A [`Launch`] without the vendor's types.
-pub(super) struct Request {
-    pub(super) context: LaunchContext,
-    /// Each buffer, and whether it is donated.
-    pub(super) arguments: SmallVec<[(Opaque, bool); INLINE_ARGUMENTS]>,
-    pub(super) dependencies: Vec<Opaque>,
-    pub(super) arguments_defined: Completion,
-    pub(super) results: Arc<Results>,
-}
-
-pub(super) trait Backend: Send + Sync {
-    fn upload(&self, from: HostArray, to: Placement) -> Result<Issued>;
-    fn allocate(&self, ty: &TensorType, to: Placement) -> Result<Issued>;
-    fn view(&self, memory: DeviceMemory, at: Placement) -> Result<Issued>;
-    fn copy(&self, from: &Opaque, to: Placement) -> Result<Issued>;
-    fn download(&self, from: &Opaque, to: HostDestination) -> Result<Completion>;
-    fn host_view<'a>(&self, buffer: &'a Opaque) -> Result<Option<&'a [u8]>>;
-    fn address(&self, buffer: &Opaque) -> Result<Option<usize>>;
-    fn memory_stats(&self, device: usize, stats: &mut MemoryStats) -> Result<()>;
-    fn compile(&self, program: &Program, artifact: Option<&[u8]>) -> Result<Arc<dyn Kernel>>;
+pub(super) trait AnyClient: Send + Sync {
+    fn compile(&self, program: &Program, artifact: Option<&[u8]>)
+    -> Result<Arc<dyn AnyExecutable>>;
     fn connect(&self, cluster: &Cluster, inbox: Inbox) -> Result<Option<Box<dyn Transport>>>;
 }
 
-/// A vendor's executable.
-pub(super) trait Kernel: Send + Sync {
+pub(super) trait AnyIssuer: Any + Send + Sync {
+    fn upload(&self, from: HostArray, memory: MemoryKind) -> Result<Array>;
+    fn allocate(&self, ty: &TensorType, memory: MemoryKind) -> Result<Array>;
+    fn view(&self, lent: DeviceMemory, memory: MemoryKind) -> Result<Array>;
+    fn failed(&self, ty: &TensorType, memory: MemoryKind, error: Error) -> Array;
+    fn reserve(&self, ty: &TensorType, memory: MemoryKind) -> (Array, Box<dyn AnyPlaceholder>);
+    fn copy(&self, from: Array, memory: MemoryKind) -> Array;
+    fn bitcast(&self, from: Array, ty: &TensorType) -> Array;
+    fn wait_for_launch_room(&self);
+    fn wait_for_transfer_room(&self);
+    fn memory_stats(&self) -> Result<MemoryStats>;
+    fn clear_memory_stats(&self) -> Result<()>;
+    fn trace_as(&self, id: usize);
+}
+
+pub(super) trait AnyArray: Any + Send + Sync {
+    fn progress(&self) -> &Progress;
+    fn is_readable_in_place(self: Arc<Self>) -> bool;
+    fn address(self: Arc<Self>) -> Result<usize>;
+    /// Calls `read` with the host view, if there is one.
+    fn with_host_view(self: Arc<Self>, read: &mut dyn FnMut(&[u8]));
+    fn download(self: Arc<Self>, to: HostDestination) -> Completion;
+    fn read_then(self: Arc<Self>, consume: Box<dyn FnOnce(Result<Bytes>) + Send>);
+}
+
+pub(super) trait AnyPlaceholder: Send + Sync {
+    fn fail(self: Box<Self>, error: Error);
+    fn fill(self: Box<Self>, bytes: Bytes) -> Completion;
+    fn check_alias(&self, source: Array) -> Result<()>;
+    fn alias(self: Box<Self>, source: Array, gate: Completion);
+}
+
+pub(super) trait AnyExecutable: Send + Sync {
     fn describe(&self) -> Result<Description>;
     fn serialize(&self) -> Result<Option<Vec<u8>>>;
     fn load(&self, device: usize) -> Result<()>;
-    fn launch(self: Arc<Self>, request: Request) -> Issued;
+    fn start(&self, request: Request) -> Outputs;
+    fn defer(&self, request: Request, supplied: Completion) -> (Outputs, Deferred);
 }
 
-pub(super) struct Adapter<C>(pub(super) Arc<C>);
-
-// The fields drop in this order.
-struct KernelAdapter<C: Client> {
-    executable: C::Executable,
-    client: Arc<C>,
+/// The makings of a [`Job`].
+pub(super) struct Request<'a> {
+    pub(super) issuer: &'a dyn AnyIssuer,
+    pub(super) context: LaunchContext,
+    pub(super) inputs: Inputs,
+    pub(super) results: &'a Arc<Results>,
 }
 
-impl<C: Client> Adapter<C> {
-    fn issue_one(
+const SAME_CLIENT: &str = "the runtime keeps the objects of different plugins apart";
+
+fn typed<C: Client>(array: Array) -> DeviceArray<C> {
+    DeviceArray((array as Arc<dyn Any + Send + Sync>).downcast().expect(SAME_CLIENT))
+}
+
+fn erased<C: Client>(array: DeviceArray<C>) -> Array {
+    array.0
+}
+
+impl<C: Client> AnyClient for Arc<C> {
+    fn compile(
         &self,
-        source: impl Send + 'static,
-        start: impl FnOnce(&C) -> Result<Pending<C::Buffer, C::Event>>,
-    ) -> Result<Issued> {
-        catch(|| {
-            let (buffer, event) = start(&self.0)?.into_parts();
-            let done = event.completion();
-            Ok(issue::<C>([buffer], event, done, (source, self.0.clone())))
-        })
-    }
-}
-
-impl<C: Client> Backend for Adapter<C> {
-    fn upload(&self, from: HostArray, to: Placement) -> Result<Issued> {
-        self.issue_one(from.share(), |client| client.upload(from, to))
-    }
-
-    fn allocate(&self, ty: &TensorType, to: Placement) -> Result<Issued> {
-        self.issue_one((), |client| client.allocate(ty, to))
-    }
-
-    fn view(&self, memory: DeviceMemory, at: Placement) -> Result<Issued> {
-        self.issue_one((), |client| client.view(memory, at))
-    }
-
-    fn copy(&self, from: &Opaque, to: Placement) -> Result<Issued> {
-        self.issue_one(from.clone(), |client| client.copy(buffer_of::<C>(from), to))
-    }
-
-    fn download(&self, from: &Opaque, to: HostDestination) -> Result<Completion> {
-        catch(|| {
-            let event = buffer_of::<C>(from).download(to)?;
-            let done = event.completion();
-            done.keep_alive((from.clone(), event, self.0.clone()));
-            Ok(done)
-        })
-    }
-
-    fn host_view<'a>(&self, buffer: &'a Opaque) -> Result<Option<&'a [u8]>> {
-        catch(|| Ok(buffer_of::<C>(buffer).host_view()))
-    }
-
-    fn address(&self, buffer: &Opaque) -> Result<Option<usize>> {
-        catch(|| Ok(buffer_of::<C>(buffer).address()))
-    }
-
-    fn memory_stats(&self, device: usize, stats: &mut MemoryStats) -> Result<()> {
-        catch(|| {
-            self.0.devices()[device].memory_stats(stats);
-            Ok(())
-        })
-    }
-
-    fn compile(&self, program: &Program, artifact: Option<&[u8]>) -> Result<Arc<dyn Kernel>> {
-        let executable = catch(|| match artifact {
-            Some(artifact) => self.0.deserialize(program, artifact),
-            None => self.0.compile(program),
-        })?;
-        Ok(Arc::new(KernelAdapter::<C> { executable, client: self.0.clone() }))
+        program: &Program,
+        artifact: Option<&[u8]>,
+    ) -> Result<Arc<dyn AnyExecutable>> {
+        Ok(Arc::new(DeviceExecutable::compile(self, program, artifact)?))
     }
 
     fn connect(&self, cluster: &Cluster, inbox: Inbox) -> Result<Option<Box<dyn Transport>>> {
-        catch(|| self.0.connect(cluster, inbox))
+        catch(|| C::connect(self, cluster, inbox))
     }
 }
 
-impl<C: Client> Kernel for KernelAdapter<C> {
+impl<C: Client> AnyIssuer for Issuer<C> {
+    fn upload(&self, from: HostArray, memory: MemoryKind) -> Result<Array> {
+        self.upload(from, memory).map(erased)
+    }
+
+    fn allocate(&self, ty: &TensorType, memory: MemoryKind) -> Result<Array> {
+        self.allocate(ty, memory).map(erased)
+    }
+
+    fn view(&self, lent: DeviceMemory, memory: MemoryKind) -> Result<Array> {
+        self.view(lent, memory).map(erased)
+    }
+
+    fn failed(&self, ty: &TensorType, memory: MemoryKind, error: Error) -> Array {
+        erased(self.failed(ty, memory, error))
+    }
+
+    fn reserve(&self, ty: &TensorType, memory: MemoryKind) -> (Array, Box<dyn AnyPlaceholder>) {
+        let (array, placeholder) = self.reserve(ty, memory);
+        (erased(array), Box::new(placeholder))
+    }
+
+    fn copy(&self, from: Array, memory: MemoryKind) -> Array {
+        erased(self.copy(&typed(from), memory))
+    }
+
+    fn bitcast(&self, from: Array, ty: &TensorType) -> Array {
+        erased(self.bitcast(&typed(from), ty))
+    }
+
+    fn wait_for_launch_room(&self) {
+        self.wait_for_launch_room();
+    }
+
+    fn wait_for_transfer_room(&self) {
+        self.wait_for_transfer_room();
+    }
+
+    fn memory_stats(&self) -> Result<MemoryStats> {
+        self.memory_stats()
+    }
+
+    fn clear_memory_stats(&self) -> Result<()> {
+        self.clear_memory_stats()
+    }
+
+    fn trace_as(&self, id: usize) {
+        self.trace_as(id);
+    }
+}
+
+impl<C: Client> AnyArray for Contents<C> {
+    fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
+    fn is_readable_in_place(self: Arc<Self>) -> bool {
+        DeviceArray(self).is_readable_in_place()
+    }
+
+    fn address(self: Arc<Self>) -> Result<usize> {
+        DeviceArray(self).address()
+    }
+
+    fn with_host_view(self: Arc<Self>, read: &mut dyn FnMut(&[u8])) {
+        DeviceArray(self).host_view().into_iter().for_each(read);
+    }
+
+    fn download(self: Arc<Self>, to: HostDestination) -> Completion {
+        DeviceArray(self).download(to)
+    }
+
+    fn read_then(self: Arc<Self>, consume: Box<dyn FnOnce(Result<Bytes>) + Send>) {
+        DeviceArray(self).read_then(consume);
+    }
+}
+
+impl<C: Client> AnyPlaceholder for Placeholder<C> {
+    fn fail(self: Box<Self>, error: Error) {
+        (*self).fail(error);
+    }
+
+    fn fill(self: Box<Self>, bytes: Bytes) -> Completion {
+        (*self).fill(bytes)
+    }
+
+    fn check_alias(&self, source: Array) -> Result<()> {
+        self.check_alias(&typed(source))
+    }
+
+    fn alias(self: Box<Self>, source: Array, gate: Completion) {
+        (*self).alias(typed(source), gate);
+    }
+}
+
+impl<C: Client> AnyExecutable for DeviceExecutable<C> {
     fn describe(&self) -> Result<Description> {
-        catch(|| {
-            let mut description = Description::default();
-            self.executable.describe(&mut description);
-            Ok(description)
-        })
+        self.describe()
     }
 
     fn serialize(&self) -> Result<Option<Vec<u8>>> {
-        catch(|| self.executable.serialize())
+        self.serialize()
     }
 
     fn load(&self, device: usize) -> Result<()> {
-        catch(|| self.executable.load(&self.client, device))
+        self.load(device)
     }
 
-    fn launch(self: Arc<Self>, request: Request) -> Issued {
-        let Request { context, arguments, dependencies, arguments_defined, results } = request;
-        let expected = results.types.len();
-        let donated = arguments.iter().map(|&(_, donated)| donated).collect();
-        let arguments = arguments.into_iter().map(|(buffer, _)| unwrap(buffer)).collect();
-        let dependencies = dependencies.into_iter().map(unwrap).collect();
-        let mut launch = Launch { context, arguments, donated, dependencies, results };
+    fn start(&self, request: Request) -> Outputs {
+        outputs(job(self, request).start())
+    }
 
-        let started = catch(|| {
-            let (buffers, event) = self.executable.launch(&self.client, &mut launch)?.into_parts();
-            Ok((event.completion(), event, buffers))
-        });
-        let (ended, event, buffers) = match started {
-            Ok(started) => started,
-            Err(error) => {
-                arguments_defined.keep_alive((launch, self));
-                return Issued::failed_after(arguments_defined, error);
-            }
-        };
-        let done = Completion::all([arguments_defined, ended]);
-        let returned = buffers.len();
-        if returned != expected {
-            done.keep_alive((buffers, event, launch, self));
-            let message = format!("the backend returned {returned} results, not {expected}");
-            return Issued::failed_after(done, Error::internal(message));
-        }
-        issue::<C>(buffers, event, done, (launch, self))
+    fn defer(&self, request: Request, supplied: Completion) -> (Outputs, Deferred) {
+        let (launched, deferred) = job(self, request).defer(supplied);
+        (outputs(launched), deferred)
     }
 }
 
-fn issue<C: Client>(
-    buffers: impl IntoIterator<Item = C::Buffer>,
-    event: C::Event,
-    done: Completion,
-    in_use: impl Send + 'static,
-) -> Issued {
-    let buffers = buffers.into_iter().map(|buffer| Arc::new(buffer) as Opaque).collect();
-    let event = if C::STREAM_ORDERED && !done.is_ready() {
-        let event: Opaque = Arc::new(event);
-        done.keep_alive((event.clone(), in_use));
-        Some(event)
-    } else {
-        done.keep_alive((event, in_use));
-        None
-    };
-    Issued { buffers: Some(buffers), event, done, host_memory_released: Completion::ready() }
+fn job<C: Client>(executable: &DeviceExecutable<C>, request: Request) -> Job<C> {
+    let Request { issuer, context, inputs, results } = request;
+    let issuer = (issuer as &dyn Any).downcast_ref().expect(SAME_CLIENT);
+    let inputs = inputs.into_iter().map(|(array, donated)| Input { array: typed(array), donated });
+    Job::for_host(issuer, executable, context, inputs, results.clone())
 }
 
-fn buffer_of<C: Client>(buffer: &Opaque) -> &C::Buffer {
-    buffer.downcast_ref().expect("buffers stay with the client that made them")
-}
-
-fn unwrap<T: Any + Send + Sync>(value: Opaque) -> Arc<T> {
-    value.downcast().expect("buffers and events stay with the client that made them")
+fn outputs<C: Client>(launched: Launched<C>) -> Outputs {
+    (launched.results.into_iter().map(erased).collect(), launched.done)
 }

@@ -1,41 +1,20 @@
-//! Validation, buffer state, donation, ordering and executable metadata, in safe Rust.
+//! Validation, buffer state, ordering and executable metadata, in safe Rust. It reaches a backend
+//! through [`issue`](crate::issue).
 
-mod analysis;
 mod backend;
 mod buffer;
 mod client;
-mod compiled;
-mod contents;
-mod creation;
 mod device;
 mod envelope;
-mod exchange;
-mod execute;
-mod frame;
-mod interface;
-mod job;
-mod loaded;
-mod meeting;
-mod piecewise_upload;
-mod reading;
-mod shown_program;
+mod executable;
+mod plugin;
 mod start_up;
 pub(crate) mod stored_topology;
-mod switchboard;
-mod unloaded;
 mod value_type;
 
-pub(crate) use buffer::BufferState;
-pub(crate) use client::{Plugin, Runtime};
-pub(crate) use compiled::Compiled;
-pub(crate) use creation::{Memory, Placeholder};
+pub(crate) use buffer::{BufferState, Memory, PiecewiseUpload, Placeholder, Reader};
+pub(crate) use client::Runtime;
 pub(crate) use device::LocalDevice;
-pub(crate) use exchange::Seat;
-pub(crate) use execute::{Execution, Row};
-pub(crate) use interface::{Port, row_major_layout};
-pub(crate) use loaded::Loaded;
-pub(crate) use piecewise_upload::PiecewiseUpload;
-pub(crate) use reading::Reader;
-pub(crate) use switchboard::Switchboard;
-pub(crate) use unloaded::Unloaded;
+pub(crate) use executable::{Compiled, Execution, Loaded, Port, Row, Unloaded, row_major_layout};
+pub(crate) use plugin::Plugin;
 pub(crate) use value_type::ValueType;

@@ -5,72 +5,44 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::backend::{Adapter, Backend};
-use super::client::{Plugin, Runtime};
+use super::client::Runtime;
 use super::device::LocalDevice;
-use super::exchange::Exchange;
+use super::plugin::{Opened, Plugin};
 use super::stored_topology;
-use super::switchboard::Switchboard;
-use crate::distributed::mpi;
-use crate::panics::catch;
+use crate::collective::{Exchange, Router, mpi};
 use crate::{
-    Client, Cluster, CreateOptions, Device, DeviceDescription, Error, Health, Inbox, NamedValues,
-    Result, Topology,
+    Cluster, Completion, CreateOptions, DeviceDescription, Error, Inbox, NamedValues, Result,
+    Topology,
 };
 
 const DEFAULT_COLLECTIVE_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// A vendor's client, with all that is asked of it only once.
-pub(super) struct Opened {
-    topology: Topology,
-    healths: Vec<Option<Health>>,
-    driver_version: Option<String>,
-    backend: Arc<dyn Backend>,
-}
-
-pub(super) fn open<C: Client>(options: &CreateOptions) -> Result<Opened> {
-    let client = C::create(options)?;
-    let topology = Topology::new(client.devices().iter().map(|device| DeviceDescription {
-        attributes: device.attributes(),
-        memory_kinds: device.memory_kinds().into(),
-        ..DeviceDescription::new(device.kind())
-    }));
-    topology.validate()?;
-    Ok(Opened {
-        topology,
-        healths: client.devices().iter().map(Device::health).collect(),
-        driver_version: client.driver_version(),
-        backend: Arc::new(Adapter(Arc::new(client))),
-    })
-}
-
 impl Plugin {
     pub(crate) fn create_client(&'static self, options: &CreateOptions) -> Result<Arc<Runtime>> {
         let opened = collective_timeout(options)
-            .and_then(|patience| Ok((patience, catch(|| (self.open)(options))?)));
-        let own = opened.as_ref().map(|(_, opened)| &opened.topology).map_err(Error::clone);
+            .and_then(|timeout| Ok((timeout, matches_programs(options)?, self.open(options)?)));
+        let own = opened.as_ref().map(|(.., opened)| &opened.topology).map_err(Error::clone);
         let topology = match options.cluster() {
             Some(cluster) => self.gather_topology(cluster, own)?,
             None => own?.clone(),
         };
-        let (patience, Opened { healths, driver_version, backend, .. }) = opened?;
+        let (timeout, matches_programs, Opened { driver_version, issuers, client, .. }) = opened?;
 
-        let switchboard = Arc::new(Switchboard::new(&topology));
-        let inbox = Inbox(switchboard.clone());
+        let router = Arc::new(Router::new(&topology));
+        let inbox = Inbox(router.clone());
         let transport = options.cluster().map(|cluster| {
-            let own = backend.connect(cluster, inbox.clone());
+            let own = client.connect(cluster, inbox.clone());
             // Otherwise the others would learn of a failure only when a collective timed out.
             cluster
                 .all_gather("connected", own.as_ref().map(|_| Vec::new()).map_err(Error::clone))?;
-            own?.map_or_else(|| mpi::connect(cluster, options, inbox, patience), Ok)
+            own?.map_or_else(|| mpi::connect(cluster, options, inbox, timeout), Ok)
         });
-        let exchange = Exchange { switchboard, transport: transport.transpose()?, patience };
+        let exchange = Exchange { router, transport: transport.transpose()?, timeout };
 
         let process = options.cluster().map_or(0, Cluster::process_index);
-        let first_id = topology.devices.partition_point(|device| device.process < process);
-        let devices = healths.into_iter().enumerate().map(|(index, health)| {
-            Arc::new(LocalDevice::new(backend.clone(), index, first_id + index, health))
-        });
+        let first_id = topology.first_id_of(process);
+        let devices = (issuers.into_iter().enumerate())
+            .map(|(index, issuer)| Arc::new(LocalDevice::new(issuer, index, first_id + index)));
         Ok(Arc::new(Runtime {
             plugin: self,
             version: match driver_version {
@@ -81,8 +53,9 @@ impl Plugin {
             topology,
             devices: devices.collect(),
             exchange: Arc::new(exchange),
-            launch_order: Mutex::new(()),
-            backend,
+            matches_programs,
+            launch_order: Mutex::new(Completion::ready()),
+            client,
         }))
     }
 
@@ -119,4 +92,10 @@ fn collective_timeout(options: &CreateOptions) -> Result<Duration> {
             ))
         },
     )
+}
+
+fn matches_programs(options: &CreateOptions) -> Result<bool> {
+    let setting =
+        options.setting("match_programs", "PJRT_SDK_MATCH_PROGRAMS", NamedValues::bool)?;
+    Ok(setting != Some(false))
 }

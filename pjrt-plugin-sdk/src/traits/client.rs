@@ -1,10 +1,15 @@
+//! The client and its executables, which name each other.
+
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use stablehlo_ir::{TensorType, Version};
 
+use super::{Buffer, Device, Event};
 use crate::{
-    Buffer, Cluster, CreateOptions, Device, DeviceMemory, Error, Event, Executable, HostArray,
-    Inbox, NamedValues, Pending, Placement, Program, Result, Topology, Transport, host_memory,
+    Cluster, CreateOptions, Description, DeviceMemory, Error, HostArray, Inbox, Launch,
+    MemoryStats, NamedValues, Pending, Placement, Program, Result, Topology, Transport,
+    host_memory,
 };
 
 /// A backend: the devices of one process, and the means to make buffers and executables for them.
@@ -16,7 +21,14 @@ use crate::{
 /// its buffers, executables and events, when no work is left, perhaps on an SDK thread. Some hosts
 /// exit without dropping it.
 ///
-/// A panic in any method becomes an INTERNAL error, and the client stays in use.
+/// A panic in any method becomes an INTERNAL error, and the client stays in use. A method that
+/// fails gives no event to wait for, so it must leave no work queued that needs its arguments.
+///
+/// # Wrapping another backend
+///
+/// A wrapper that leaves a method out would take its default, and not the inner backend's. Put
+/// `#[deny(clippy::missing_trait_methods)]` on each of its `impl`s, and drive the inner backend
+/// through an [`Issuer`](crate::issue::Issuer).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a PJRT backend",
     note = "implement `pjrt_plugin_sdk::Client` for it"
@@ -39,8 +51,22 @@ pub trait Client: Sized + Send + Sync + 'static {
     /// By default [`Executable::launch`] is called once its arguments are ready. With this set it
     /// is called as soon as they exist, and must order the work after
     /// [`Launch::dependencies`](crate::Launch::dependencies). The SDK still waits for what it or
-    /// the host has yet to do, and before a download or a copy.
+    /// the host has yet to do.
     const STREAM_ORDERED: bool = false;
+
+    /// Whether a [stream-ordered](Self::STREAM_ORDERED) device also orders copies and downloads.
+    ///
+    /// With this set, an unfinished buffer goes to [`copy_after`](Self::copy_after) or
+    /// [`Buffer::download_after`] at once. The SDK still waits on the host while the device has a
+    /// launch with collectives or host callbacks, since that may itself wait for a transfer.
+    const ORDERS_TRANSFERS: bool = false;
+
+    /// Whether a buffer may be dropped while queued work still writes it, because whoever gets its
+    /// memory next comes later on the same stream.
+    ///
+    /// Only then is a donated buffer handed over before it is ready. Otherwise a launch that failed
+    /// would free it under the launch before.
+    const FREES_IN_STREAM_ORDER: bool = false;
 
     /// Whether device memory is ordinary memory of this process.
     ///
@@ -62,8 +88,8 @@ pub trait Client: Sized + Send + Sync + 'static {
     /// Makes a buffer with the contents of `from`. It may return before they have arrived.
     fn upload(&self, from: HostArray, to: Placement) -> Result<Pending<Self::Buffer, Self::Event>>;
 
-    /// Compiles `program`, for no device in particular: this process may own none of those that it
-    /// will run on. It may block, but must not wait for another process.
+    /// Compiles `program` for its [`targets`](Program::targets), of which this process may own
+    /// none. It may block, but must not wait for another process.
     fn compile(&self, program: &Program) -> Result<Self::Executable>;
 
     /// Makes a buffer whose contents do not matter. The default uploads zeros.
@@ -87,6 +113,18 @@ pub trait Client: Sized + Send + Sync + 'static {
         Err(Error::unimplemented("the backend has no copy of its own"))
     }
 
+    /// As [`copy`](Self::copy), for a buffer that is ready only after `producer`, in a client that
+    /// [orders transfers](Self::ORDERS_TRANSFERS). The default suits a device with one queue.
+    fn copy_after(
+        &self,
+        producer: &Arc<Self::Event>,
+        from: &Self::Buffer,
+        to: Placement,
+    ) -> Result<Pending<Self::Buffer, Self::Event>> {
+        let _ = producer;
+        self.copy(from, to)
+    }
+
     /// Makes a buffer over device memory that another library owns, as DLPack does. The buffer
     /// keeps `memory` for as long as it uses the address. The default refuses.
     fn view(
@@ -100,8 +138,9 @@ pub trait Client: Sized + Send + Sync + 'static {
     }
 
     /// Restores what [`Executable::serialize`] or [`compile_ahead`](Self::compile_ahead) gave for
-    /// `program`. The SDK has checked that the bytes are whole and that this version of the plugin
-    /// wrote them; for any other version it compiles again, as the default does.
+    /// `program`. The SDK has checked that the bytes are whole, and that this version of the plugin
+    /// wrote them for the same kinds of device; otherwise it compiles again, as the default does.
+    /// The program may now be assigned to other devices of those kinds.
     fn deserialize(&self, program: &Program, artifact: &[u8]) -> Result<Self::Executable> {
         let _ = artifact;
         self.compile(program)
@@ -110,10 +149,22 @@ pub trait Client: Sized + Send + Sync + 'static {
     /// Links this process to the others of a job, for a backend with a network of its own. Every
     /// process calls it once, after all have been created.
     ///
-    /// With `None`, the default, the SDK uses MPI.
+    /// With `None`, the default, the SDK uses MPI. A backend whose devices do all collectives
+    /// themselves sets up its interconnect here, and gives [`NoTransport`](crate::NoTransport).
     fn connect(&self, cluster: &Cluster, inbox: Inbox) -> Result<Option<Box<dyn Transport>>> {
         let _ = (cluster, inbox);
         Ok(None)
+    }
+
+    /// Corrects or adds to the SDK's own count of the memory of the device at index `device`. The
+    /// default asks [the device](Device::memory_stats).
+    fn memory_stats(&self, device: usize, stats: &mut MemoryStats) {
+        self.devices()[device].memory_stats(stats);
+    }
+
+    /// Starts afresh the peak and the counts that the backend keeps for that device.
+    fn clear_memory_stats(&self, device: usize) {
+        let _ = device;
     }
 
     /// The version of the driver or firmware. It joins the plugin's own version in the key of a
@@ -140,6 +191,62 @@ pub trait Client: Sized + Send + Sync + 'static {
     /// With `None`, the default, the SDK keeps the program and compiles it when it is loaded.
     fn compile_ahead(program: &Program, topology: &Topology) -> Result<Option<Vec<u8>>> {
         let _ = (program, topology);
+        Ok(None)
+    }
+
+    /// [`Executable::describe`] for what [`compile_ahead`](Self::compile_ahead) gave. A backend that
+    /// partitions for itself needs it, or the host would split arrays as the SDK does.
+    fn describe_ahead(
+        program: &Program,
+        topology: &Topology,
+        artifact: Option<&[u8]>,
+        description: &mut Description,
+    ) {
+        let _ = (program, topology, artifact, description);
+    }
+}
+
+/// A program compiled by the client `C`, for any device of the kinds that it targets.
+///
+/// Methods are called on any thread, and `launch` on several at once. The executable outlives its
+/// launches. It may be dropped on a thread that holds Python's lock, so `drop` should not wait for
+/// other work.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the `Executable` of `{C}`",
+    note = "write `impl Executable<{C}> for {Self}`; only `launch` is required"
+)]
+pub trait Executable<C: Client>: Send + Sync + 'static {
+    /// Runs the program on one device, and gives one buffer for each of
+    /// [`Launch::result_types`].
+    ///
+    /// The arguments have the right count, types and device. They outlive the returned event, and
+    /// are ready unless the client is [`STREAM_ORDERED`](Client::STREAM_ORDERED).
+    ///
+    /// It may do the work and then return, or queue it and return at once. Launches with
+    /// collectives come to all devices in the same order, each on a thread of its own; a backend
+    /// that queues them must keep that order, and must not make transfers wait behind them.
+    fn launch(
+        &self,
+        client: &C,
+        launch: &mut Launch<C::Buffer, C::Event>,
+    ) -> Result<Pending<Vec<C::Buffer>, C::Event>>;
+
+    /// Prepares to run on the device at index `device`. Called before the first launch there, and
+    /// again if the host loads the executable anew.
+    fn load(&self, client: &C, device: usize) -> Result<()> {
+        let _ = (client, device);
+        Ok(())
+    }
+
+    /// Overrides what the SDK would tell hosts from the program alone. Called once.
+    fn describe(&self, description: &mut Description) {
+        let _ = description;
+    }
+
+    /// Bytes from which [`Client::deserialize`] restores this faster than compiling.
+    ///
+    /// The SDK stores the program in any case, so with `None`, the default, hosts' caches work too.
+    fn serialize(&self) -> Result<Option<Vec<u8>>> {
         Ok(None)
     }
 }

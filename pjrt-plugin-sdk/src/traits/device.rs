@@ -1,4 +1,4 @@
-use crate::{Health, MemoryKind, MemoryStats, NamedValues};
+use crate::{Health, InFlightLimit, MemoryKind, MemoryStats, NamedValues};
 
 /// One accelerator.
 ///
@@ -28,6 +28,11 @@ pub trait Device: Send + Sync + 'static {
     /// A handle through which the backend can later declare the device lost.
     fn health(&self) -> Option<Health> {
         None
+    }
+
+    /// How much unfinished work the device may have. A user can override the count of launches.
+    fn in_flight_limit(&self) -> InFlightLimit {
+        InFlightLimit::default()
     }
 
     /// Corrects or adds to the SDK's own count of the device's memory. Called on any thread.

@@ -19,3 +19,13 @@ pub trait Event: Send + Sync + 'static {
         completion
     }
 }
+
+impl Event for Completion {
+    fn on_ready(&self, promise: Promise) {
+        self.forward_to(promise);
+    }
+
+    fn completion(&self) -> Completion {
+        self.clone()
+    }
+}

@@ -6,35 +6,13 @@ use crate::Result;
 use crate::export::buffer::BufferHandle;
 use crate::export::client::ClientHandle;
 use crate::export::executable::ExecutableHandle;
-use crate::export::guard::require_field;
-use crate::export::handle::{OwnedHandle, Pointer, handle};
-use crate::export::table::slot;
+use crate::export::guard::slot;
+use crate::export::handle::OwnedHandle;
+use crate::export::layout::RowMajor;
 use crate::export::topology::TopologyHandle;
+use crate::export::versioned::require_field;
 use crate::export::{array, raw};
 use crate::runtime::row_major_layout;
-
-struct RowMajor {
-    rank: usize,
-}
-
-handle!(owned RowMajor => PJRT_Layouts_MemoryLayout);
-
-/// Layouts that an executable lends.
-pub(in crate::export) struct LayoutList {
-    pointers: Vec<Pointer<PJRT_Layouts_MemoryLayout>>,
-    _layouts: Vec<RowMajor>,
-}
-
-impl LayoutList {
-    pub(in crate::export) fn row_major(ranks: &[usize]) -> Self {
-        let layouts: Vec<_> = ranks.iter().map(|&rank| RowMajor { rank }).collect();
-        Self { pointers: layouts.iter().map(Pointer::to).collect(), _layouts: layouts }
-    }
-
-    fn parts(&self) -> (*mut *mut PJRT_Layouts_MemoryLayout, usize) {
-        (self.pointers.as_ptr().cast_mut().cast(), self.pointers.len())
-    }
-}
 
 pub(super) fn table() -> PJRT_Layouts_Extension {
     PJRT_Layouts_Extension {

@@ -2,8 +2,8 @@
 
 use pjrt_abi::*;
 
+use crate::export::guard::slot;
 use crate::export::raw;
-use crate::export::table::slot;
 use crate::export::topology::DescriptionHandle;
 use crate::{MemoryKind, Result};
 

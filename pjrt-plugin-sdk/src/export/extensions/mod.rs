@@ -7,7 +7,6 @@ mod shardings;
 
 use std::ptr;
 
-pub(super) use layouts::LayoutList;
 use pjrt_abi::{PJRT_Extension_Base, PJRT_Extension_Type as Type, Versioned};
 
 /// The tables live as long as the process.

@@ -10,9 +10,9 @@ use pjrt_abi::*;
 
 use crate::diagnostics::Recording;
 use crate::export::error::{ErrorHandle, outcome_to_host};
-use crate::export::guard::name_of;
 use crate::export::handle::{Handle, OwnedHandle, handle};
 use crate::export::raw;
+use crate::export::versioned::name_of;
 use crate::{Error, Result, panics};
 
 #[derive(Default)]

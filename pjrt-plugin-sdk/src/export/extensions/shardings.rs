@@ -7,7 +7,7 @@ use pjrt_abi::*;
 
 use crate::Result;
 use crate::export::executable::{ExecutableHandle, PortArrays};
-use crate::export::table::slot;
+use crate::export::guard::slot;
 
 pub(super) fn table() -> PJRT_Shardings_Extension {
     PJRT_Shardings_Extension {

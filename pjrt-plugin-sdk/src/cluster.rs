@@ -1,0 +1,105 @@
+use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+
+use crate::error::require;
+use crate::{Code, Error, NamedValues, Result};
+use stablehlo_ir::limits::MAX_DEVICES;
+
+/// How long a process waits for the others to start. Hosts wait about as long for the same.
+const START_UP_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// The store that a host shares among its processes. A key can be written once.
+pub(crate) trait KeyValueStore: Send + Sync {
+    fn put(&self, key: &str, value: &[u8]) -> Result<()>;
+    fn get(&self, key: &str, timeout: Duration) -> Result<Vec<u8>>;
+}
+
+/// The processes of a job, as under `jax.distributed`, while they create their clients.
+pub struct Cluster {
+    process_index: usize,
+    process_count: usize,
+    /// Processes create their clients in one order, so this is the same in all of them.
+    pub(crate) generation: u32,
+    store: Box<dyn KeyValueStore>,
+}
+
+impl Cluster {
+    /// `None` in a job of one process, where `store` must not be called: hosts then pass garbage.
+    pub(crate) fn from_options<S: KeyValueStore + 'static>(
+        options: &NamedValues,
+        store: impl FnOnce() -> Result<S>,
+    ) -> Result<Option<Self>> {
+        static GENERATION: AtomicU32 = AtomicU32::new(0);
+        let count = options.int("num_nodes")?.unwrap_or(1);
+        require!((1..=MAX_DEVICES as i64).contains(&count), "num_nodes cannot be {count}");
+        if count == 1 {
+            return Ok(None);
+        }
+        let index = options.int("node_id")?;
+        let index = index.filter(|index| (0..count).contains(index)).ok_or_else(|| {
+            Error::invalid_argument(format_args!(
+                "with {count} processes, node_id must be 0 to {}",
+                count - 1
+            ))
+        })?;
+        Ok(Some(Self {
+            process_index: index as usize,
+            process_count: count as usize,
+            store: Box::new(store()?),
+            generation: GENERATION.fetch_add(1, Relaxed),
+        }))
+    }
+
+    /// Which process this is.
+    pub fn process_index(&self) -> usize {
+        self.process_index
+    }
+
+    /// How many processes there are.
+    pub fn process_count(&self) -> usize {
+        self.process_count
+    }
+
+    /// Shares `own` with all processes, and blocks for each one's answer, in the order of their
+    /// indices. It takes milliseconds, so it is for addresses and the like.
+    ///
+    /// All processes must call it with the same `topic`, and can use a topic once. If any gives an
+    /// error, all get that error, so that none is left waiting.
+    pub fn all_gather(&self, topic: &str, own: Result<Vec<u8>>) -> Result<Vec<Vec<u8>>> {
+        const SUCCESS: u8 = 0;
+        let key = |process| format!("pjrt-sdk/{}/{topic}/{process}", self.generation);
+        let value = match &own {
+            Ok(bytes) => [&[SUCCESS], &bytes[..]].concat(),
+            Err(error) => [&[error.code() as u8], error.message().as_bytes()].concat(),
+        };
+        self.store.put(&key(self.process_index), &value)?;
+        own?;
+        let answers = (0..self.process_count).map(|process| {
+            let value = self.store.get(&key(process), START_UP_TIMEOUT);
+            let value = value.map_err(|error| {
+                error.context(format_args!("waiting for process {process} to start"))
+            })?;
+            match value.split_first() {
+                Some((&SUCCESS, bytes)) => Ok(bytes.to_vec()),
+                Some((&code, message)) => {
+                    let error = Error::new(
+                        Code::from_number(code.into()),
+                        String::from_utf8_lossy(message),
+                    );
+                    Err(error.context(format_args!("process {process} could not start")))
+                }
+                None => {
+                    Err(Error::internal(format_args!("process {process} shared an empty value")))
+                }
+            }
+        });
+        answers.collect()
+    }
+}
+
+impl fmt::Debug for Cluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Cluster(process {} of {})", self.process_index, self.process_count)
+    }
+}

@@ -1,0 +1,70 @@
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::exchange::Participant;
+use crate::{Completion, Error, Result};
+
+/// Carries bytes between the devices of one execution. Every collective can be built from it.
+///
+/// A peer is named by its [rank](crate::Peer::rank). Messages from one peer to another arrive in the
+/// order in which they were sent. Do all the sends of a collective before its receives, and no
+/// order of devices can deadlock.
+///
+/// A backend with an interconnect of its own needs only [`execution_id`](Self::execution_id).
+#[derive(Clone)]
+pub struct Group(Option<Arc<Participant>>);
+
+impl Group {
+    pub(crate) fn new(participant: Participant) -> Self {
+        Self(Some(Arc::new(participant)))
+    }
+
+    pub(crate) const fn none() -> Self {
+        Self(None)
+    }
+
+    /// Leaves `message` for `peer`. It never blocks.
+    pub fn send(&self, peer: usize, message: Bytes) -> Result<()> {
+        self.participant()?.send(peer, message)
+    }
+
+    /// Blocks for the next message from `peer`.
+    ///
+    /// It fails, naming the peer, if that one has failed, has finished, is itself waiting for this
+    /// device, was not launched in time, or runs another program.
+    pub fn receive(&self, peer: usize) -> Result<Bytes> {
+        self.participant()?.receive(peer)
+    }
+
+    /// A number that all devices of this execution have, in every process, and no other execution.
+    ///
+    /// Put it in what crosses an interconnect of your own, and fail if a peer has another: the
+    /// processes are then out of step, and the data would be that of another launch.
+    pub fn execution_id(&self) -> Result<u64> {
+        self.participant().map(Participant::execution_id)
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Call it when the launch is next on its device.
+    pub(crate) fn start(&self) {
+        self.0.iter().for_each(|participant| participant.start());
+    }
+
+    pub(crate) fn leave_after(self, launch: &Completion) {
+        if let Some(participant) = self.0 {
+            launch.then(move |outcome| participant.leave(outcome));
+        }
+    }
+
+    fn participant(&self) -> Result<&Participant> {
+        self.0.as_deref().ok_or_else(|| {
+            Error::failed_precondition(
+                "the program has one device or no collective, so it has no group",
+            )
+        })
+    }
+}

@@ -1,0 +1,173 @@
+//! The thread that makes every MPI call.
+//!
+//! A blocking MPI call spins a core and cannot be given up, so this only polls: at once while
+//! messages flow, and ever more rarely when they do not.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use crossbeam_channel::{Receiver, Sender};
+
+use super::library::{Arrival, Session, Transfer};
+use crate::{Code, Error, Inbox, Result};
+
+/// The tag of the last message that a process sends.
+const GOODBYE: i32 = 0;
+/// The least upper bound on tags that MPI allows.
+const MAX_TAG: u32 = 32767;
+const BUSY_POLLING: Duration = Duration::from_micros(300);
+const LONGEST_PAUSE: Duration = Duration::from_millis(5);
+
+pub(super) fn tag_of(generation: u32) -> i32 {
+    (generation % MAX_TAG + 1) as i32
+}
+
+pub(super) enum Command {
+    /// `ranks` is by process.
+    Open {
+        tag: i32,
+        inbox: Inbox,
+        ranks: Vec<usize>,
+    },
+    Close {
+        tag: i32,
+    },
+    Send {
+        rank: usize,
+        tag: i32,
+        message: Bytes,
+    },
+    Exit(Sender<Result<()>>),
+}
+
+pub(super) struct Progress {
+    session: Session,
+    timeout: Duration,
+    /// By tag, each with its process for each rank.
+    inboxes: HashMap<i32, (Inbox, HashMap<usize, usize>)>,
+    sends: Vec<Transfer<Bytes>>,
+    /// By rank, in the order of sending.
+    arrivals: HashMap<usize, VecDeque<Arrival>>,
+    departed: HashSet<usize>,
+    last_activity: Instant,
+}
+
+impl Progress {
+    pub(super) fn new(session: Session, timeout: Duration) -> Self {
+        let (inboxes, sends, arrivals, departed) = Default::default();
+        Self { session, timeout, inboxes, sends, arrivals, departed, last_activity: Instant::now() }
+    }
+
+    pub(super) fn run(mut self, commands: &Receiver<Command>) {
+        match self.serve(commands) {
+            Ok(report) => _ = report.send(self.exit()),
+            Err(error) => {
+                tracing::error!("{error}");
+                for (inbox, processes) in self.inboxes.values() {
+                    processes
+                        .values()
+                        .for_each(|&process| inbox.disconnect(process, error.clone()));
+                }
+            }
+        }
+    }
+
+    /// Until the process exits.
+    fn serve(&mut self, commands: &Receiver<Command>) -> Result<Sender<Result<()>>> {
+        loop {
+            let first = commands.recv_timeout(self.pause()).ok();
+            let usable = self.session.is_ours || !self.session.has_ended();
+            for command in first.into_iter().chain(commands.try_iter()) {
+                self.last_activity = Instant::now();
+                match command {
+                    Command::Open { tag, inbox, ranks } => {
+                        self.inboxes.insert(tag, (inbox, ranks.into_iter().zip(0..).collect()));
+                    }
+                    Command::Close { tag } => _ = self.inboxes.remove(&tag),
+                    Command::Send { rank, tag, message }
+                        if usable && !self.departed.contains(&rank) =>
+                    {
+                        self.sends.push(self.session.send(rank, tag, message)?);
+                    }
+                    Command::Send { .. } => {}
+                    Command::Exit(report) => return Ok(report),
+                }
+            }
+            if usable {
+                self.poll()?;
+            }
+        }
+    }
+
+    fn pause(&self) -> Duration {
+        let quiet = self.last_activity.elapsed();
+        if quiet < BUSY_POLLING {
+            std::thread::yield_now();
+            return Duration::ZERO;
+        }
+        // A large message moves only while it is polled.
+        let in_flight = !self.sends.is_empty() || !self.arrivals.is_empty();
+        (quiet / if in_flight { 256 } else { 16 }).min(LONGEST_PAUSE)
+    }
+
+    fn poll(&mut self) -> Result<()> {
+        let mut index = 0;
+        while let Some(send) = self.sends.get_mut(index) {
+            match self.session.poll(send)? {
+                Some(_) => drop(self.sends.swap_remove(index)),
+                None => index += 1,
+            }
+        }
+        while let Some(arrival) = self.session.accept()? {
+            self.last_activity = Instant::now();
+            self.arrivals.entry(arrival.rank).or_default().push_back(arrival);
+        }
+        for (&rank, queue) in &mut self.arrivals {
+            while let Some(next) = queue.front_mut()
+                && let Some(message) = self.session.poll(&mut next.transfer)?
+            {
+                self.last_activity = Instant::now();
+                if next.tag == GOODBYE {
+                    self.departed.insert(rank);
+                    for (inbox, processes) in self.inboxes.values() {
+                        inbox.disconnect(
+                            processes[&rank],
+                            Error::new(Code::Unavailable, "it has exited"),
+                        );
+                    }
+                } else if let Some((inbox, processes)) = self.inboxes.get(&next.tag) {
+                    inbox.deliver(processes[&rank], message.into());
+                }
+                queue.pop_front();
+            }
+        }
+        self.arrivals.retain(|_, queue| !queue.is_empty());
+        Ok(())
+    }
+
+    /// Ends MPI once all processes have said that they will. Ending it sooner could block for ever.
+    fn exit(mut self) -> Result<()> {
+        if !self.session.is_ours {
+            return Ok(());
+        }
+        let others: Vec<_> =
+            (0..self.session.size).filter(|&rank| rank != self.session.rank).collect();
+        for &rank in &others {
+            self.sends.push(self.session.send(rank, GOODBYE, Bytes::new())?);
+        }
+        let started = Instant::now();
+        while self.departed.len() < others.len() || !self.sends.is_empty() {
+            if started.elapsed() > self.timeout {
+                let missing: Vec<_> =
+                    others.iter().filter(|rank| !self.departed.contains(rank)).collect();
+                let message =
+                    format!("MPI ranks {missing:?} did not exit within {:?}", self.timeout);
+                return Err(Error::new(Code::DeadlineExceeded, message));
+            }
+            std::thread::sleep(self.pause());
+            self.poll()?;
+        }
+        self.session.end()
+    }
+}

@@ -1,0 +1,16 @@
+//! A host's executables: what they tell, how they are stored, and how they run.
+
+mod analysis;
+mod compiled;
+mod execute;
+mod interface;
+mod lanes;
+mod loaded;
+mod shown_program;
+mod unloaded;
+
+pub(crate) use compiled::Compiled;
+pub(crate) use execute::{Execution, Row};
+pub(crate) use interface::{Port, row_major_layout};
+pub(crate) use loaded::Loaded;
+pub(crate) use unloaded::Unloaded;

@@ -2,7 +2,23 @@
 
 use std::ffi::c_int;
 
-use crate::*;
+use crate::buffer::*;
+use crate::buffer_creation::*;
+use crate::client::*;
+use crate::compile::*;
+use crate::device::*;
+use crate::distributed::PJRT_Client_UpdateGlobalProcessInfo_Args;
+use crate::error::*;
+use crate::event::*;
+use crate::executable::*;
+use crate::execute::*;
+use crate::extensions::chain::PJRT_Extension_Base;
+use crate::host_callback::*;
+use crate::loaded_executable::*;
+use crate::memory::*;
+use crate::plugin::*;
+use crate::topology::*;
+use crate::transfer_manager::*;
 
 /// Changes when a plugin and a host can no longer work together.
 pub const PJRT_API_MAJOR: c_int = 0;

@@ -1,6 +1,6 @@
 //! Element types and memory layouts.
 
-use crate::*;
+use crate::extensions::chain::PJRT_Extension_Base;
 
 /// The element type of a buffer. On the host, a type narrower than a byte takes a whole byte.
 #[repr(transparent)]

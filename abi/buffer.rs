@@ -2,7 +2,13 @@
 
 use std::ffi::{c_char, c_void};
 
-use crate::*;
+use crate::array::{PJRT_Buffer_MemoryLayout, PJRT_Buffer_Type};
+use crate::boolean::PJRT_Bool;
+use crate::device::PJRT_Device;
+use crate::error::PJRT_Error_Code;
+use crate::event::PJRT_Event;
+use crate::extensions::chain::PJRT_Extension_Base;
+use crate::memory::PJRT_Memory;
 
 /// Opaque.
 pub struct PJRT_Buffer {

@@ -2,7 +2,14 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
-use crate::*;
+use crate::device::PJRT_Device;
+use crate::extensions::chain::PJRT_Extension_Base;
+use crate::key_value::{
+    PJRT_KeyValueGetCallback, PJRT_KeyValuePutCallback, PJRT_KeyValueTryGetCallback,
+};
+use crate::memory::PJRT_Memory;
+use crate::plugin::PJRT_NamedValue;
+use crate::topology::PJRT_TopologyDescription;
 
 /// Opaque.
 pub struct PJRT_Client {

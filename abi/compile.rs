@@ -2,19 +2,13 @@
 
 use std::ffi::c_char;
 
-use crate::*;
-
-/// A program and the name of its format: `mlir` (bytecode or text), `hlo` or `hlo_with_config`.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct PJRT_Program {
-    pub struct_size: usize,
-    pub extension_start: *mut PJRT_Extension_Base,
-    pub code: *mut c_char, // in, out
-    pub code_size: usize,
-    pub format: *const c_char,
-    pub format_size: usize,
-}
+use crate::client::PJRT_Client;
+use crate::executable::PJRT_Executable;
+use crate::execute::PJRT_MultiSlice_Config;
+use crate::extensions::chain::PJRT_Extension_Base;
+use crate::loaded_executable::PJRT_LoadedExecutable;
+use crate::program::PJRT_Program;
+use crate::topology::PJRT_TopologyDescription;
 
 /// `compile_options` is an XLA `CompileOptionsProto`.
 #[repr(C)]
@@ -79,7 +73,6 @@ pub struct PJRT_Compile_Args {
 }
 
 crate::versioned::declare! {
-    PJRT_Program => format_size,
     PJRT_Client_Compile_Args => executable,
     PJRT_Client_Load_Args => loaded_executable,
     PJRT_LoadOptions => multi_slice_config,

@@ -2,7 +2,11 @@
 
 use std::ffi::{c_char, c_int};
 
-use crate::*;
+use crate::boolean::PJRT_Bool;
+use crate::error::PJRT_Error_Code;
+use crate::extensions::chain::PJRT_Extension_Base;
+use crate::memory::PJRT_Memory;
+use crate::plugin::PJRT_NamedValue;
 
 /// Opaque.
 pub struct PJRT_AsyncTrackingEvent {
@@ -215,6 +219,16 @@ pub struct PJRT_AsyncTrackingEvent_Destroy_Args {
     pub event: *mut PJRT_AsyncTrackingEvent,
 }
 
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PJRT_Memory_AddressableByDevices_Args {
+    pub struct_size: usize,
+    pub extension_start: *mut PJRT_Extension_Base,
+    pub memory: *mut PJRT_Memory,
+    pub devices: *const *mut PJRT_Device, // out
+    pub num_devices: usize,               // out
+}
+
 crate::versioned::declare! {
     PJRT_DeviceDescription_Id_Args => id,
     PJRT_DeviceDescription_ProcessIndex_Args => process_index,
@@ -233,4 +247,5 @@ crate::versioned::declare! {
     PJRT_Device_GetAttributes_Args => attributes_deleter,
     PJRT_Device_CreateAsyncTrackingEvent_Args => event,
     PJRT_AsyncTrackingEvent_Destroy_Args => event,
+    PJRT_Memory_AddressableByDevices_Args => num_devices,
 }

@@ -2,7 +2,9 @@
 
 use std::ffi::{c_char, c_void};
 
-use crate::*;
+use crate::boolean::PJRT_Bool;
+use crate::error::{PJRT_Error, PJRT_Error_Code};
+use crate::extensions::chain::PJRT_Extension_Base;
 
 /// Opaque.
 pub struct PJRT_Event {

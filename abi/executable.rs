@@ -2,7 +2,10 @@
 
 use std::ffi::c_char;
 
-use crate::*;
+use crate::array::PJRT_Buffer_Type;
+use crate::extensions::chain::PJRT_Extension_Base;
+use crate::plugin::PJRT_NamedValue;
+use crate::program::PJRT_Program;
 
 /// Opaque.
 pub struct PJRT_Executable {

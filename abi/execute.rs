@@ -2,7 +2,16 @@
 
 use std::ffi::{c_char, c_int};
 
-use crate::*;
+use crate::boolean::PJRT_Bool;
+use crate::buffer::PJRT_Buffer;
+use crate::device::PJRT_Device;
+use crate::event::PJRT_Event;
+use crate::extensions::chain::PJRT_Extension_Base;
+use crate::host_callback::{
+    PJRT_HloOutputCallbackInfo, PJRT_RecvCallbackInfo, PJRT_SendCallbackInfo,
+};
+use crate::loaded_executable::PJRT_LoadedExecutable;
+use crate::plugin::PJRT_NamedValue;
 
 /// Opaque.
 pub struct PJRT_ExecuteContext {

@@ -2,7 +2,10 @@
 
 use std::ffi::c_void;
 
-use crate::*;
+use crate::array::PJRT_Buffer_Type;
+use crate::error::{PJRT_CallbackError, PJRT_Error};
+use crate::event::PJRT_Event;
+use crate::extensions::chain::PJRT_Extension_Base;
 
 /// Opaque.
 pub struct PJRT_CopyToDeviceStream {

@@ -2,7 +2,10 @@
 
 use std::ffi::{c_char, c_int};
 
-use crate::*;
+use crate::boolean::PJRT_Bool;
+use crate::device::PJRT_Device;
+use crate::executable::PJRT_Executable;
+use crate::extensions::chain::PJRT_Extension_Base;
 
 /// Opaque.
 pub struct PJRT_DeviceAssignmentSerialized {

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
-use crate::*;
+use crate::extensions::chain::PJRT_Extension_Base;
 
 /// A map, keyed by address, in which the host keeps its own data for a memory.
 #[repr(C)]
@@ -80,16 +80,6 @@ pub struct PJRT_Memory_ToString_Args {
     pub to_string_size: usize,    // out
 }
 
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct PJRT_Memory_AddressableByDevices_Args {
-    pub struct_size: usize,
-    pub extension_start: *mut PJRT_Extension_Base,
-    pub memory: *mut PJRT_Memory,
-    pub devices: *const *mut PJRT_Device, // out
-    pub num_devices: usize,               // out
-}
-
 crate::versioned::declare! {
     PJRT_Memory_FunctionTable => set_user_data,
     PJRT_Memory_Id_Args => id,
@@ -97,5 +87,4 @@ crate::versioned::declare! {
     PJRT_Memory_Kind_Id_Args => kind_id,
     PJRT_Memory_DebugString_Args => debug_string_size,
     PJRT_Memory_ToString_Args => to_string_size,
-    PJRT_Memory_AddressableByDevices_Args => num_devices,
 }

@@ -2,7 +2,8 @@
 
 use std::ffi::c_char;
 
-use crate::*;
+use crate::boolean::PJRT_Bool;
+use crate::extensions::chain::PJRT_Extension_Base;
 
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,7 +2,10 @@
 
 use std::ffi::{c_char, c_int};
 
-use crate::*;
+use crate::array::{PJRT_Buffer_MemoryLayout, PJRT_Buffer_Type};
+use crate::device::PJRT_DeviceDescription;
+use crate::extensions::chain::PJRT_Extension_Base;
+use crate::plugin::PJRT_NamedValue;
 
 /// Opaque.
 pub struct PJRT_SerializedTopology {

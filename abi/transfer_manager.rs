@@ -2,7 +2,16 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
-use crate::*;
+use crate::array::{PJRT_Buffer_MemoryLayout, PJRT_Buffer_Type};
+use crate::boolean::PJRT_Bool;
+use crate::buffer::PJRT_Buffer;
+use crate::client::PJRT_Client;
+use crate::device::PJRT_Device;
+use crate::error::PJRT_Error_Code;
+use crate::event::PJRT_Event;
+use crate::extensions::chain::PJRT_Extension_Base;
+use crate::memory::PJRT_Memory;
+use crate::plugin::PJRT_NamedValue;
 
 /// Opaque.
 pub struct PJRT_AsyncHostToDeviceTransferManager {

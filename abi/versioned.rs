@@ -28,7 +28,7 @@ pub(crate) const fn size_of_field<S, F>(_select: fn(&S) -> &F) -> usize {
 macro_rules! declare {
     ($($name:ident => $last:ident,)*) => {$(
         // SAFETY: these structs hold only integers, raw pointers and nullable function pointers.
-        unsafe impl $crate::Versioned for $name {
+        unsafe impl $crate::versioned::Versioned for $name {
             const STRUCT_SIZE: usize = std::mem::offset_of!($name, $last)
                 + $crate::versioned::size_of_field(|value: &$name| &value.$last);
         }

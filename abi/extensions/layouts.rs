@@ -2,7 +2,13 @@
 
 use std::ffi::c_char;
 
-use crate::*;
+use crate::api::PJRT_Slot;
+use crate::array::PJRT_Buffer_Type;
+use crate::buffer::PJRT_Buffer;
+use crate::client::PJRT_Client;
+use crate::executable::PJRT_Executable;
+use crate::extensions::chain::PJRT_Extension_Base;
+use crate::topology::PJRT_TopologyDescription;
 
 /// Opaque.
 pub struct PJRT_Layouts_MemoryLayout {

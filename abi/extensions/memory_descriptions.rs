@@ -2,7 +2,9 @@
 
 use std::ffi::{c_char, c_int};
 
-use crate::*;
+use crate::api::PJRT_Slot;
+use crate::device::PJRT_DeviceDescription;
+use crate::extensions::chain::PJRT_Extension_Base;
 
 /// Opaque.
 pub struct PJRT_MemoryDescription {

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
-use crate::*;
+use crate::extensions::chain::PJRT_Extension_Base;
 
 /// Opaque.
 pub struct PLUGIN_Profiler {

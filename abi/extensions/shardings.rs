@@ -2,7 +2,9 @@
 
 use std::ffi::c_char;
 
-use crate::*;
+use crate::api::PJRT_Slot;
+use crate::executable::PJRT_Executable;
+use crate::extensions::chain::PJRT_Extension_Base;
 
 /// One serialized `OpSharding` for each parameter, owned by the executable.
 #[repr(C)]

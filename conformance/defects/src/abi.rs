@@ -2,7 +2,8 @@
 
 use pjrt_abi::*;
 
-use crate::{Defect, SUCCESS, error};
+use crate::good::{SUCCESS, error};
+use crate::planting::Defect;
 
 const INVALID: PJRT_Error_Code = PJRT_Error_Code::INVALID_ARGUMENT;
 

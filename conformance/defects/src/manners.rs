@@ -2,7 +2,9 @@
 
 use pjrt_abi::*;
 
-use crate::{Defect, error, hang, programs};
+use crate::good::error;
+use crate::planting::{Defect, hang};
+use crate::programs;
 
 type Create = PJRT_Client_Create_Args;
 type Compile = PJRT_Client_Compile_Args;

@@ -2,7 +2,8 @@
 
 use pjrt_abi::*;
 
-use crate::{Defect, error};
+use crate::good::error;
+use crate::planting::Defect;
 
 unsafe fn code(args: &PJRT_Client_Compile_Args) -> &[u8] {
     std::slice::from_raw_parts((*args.program).code.cast(), (*args.program).code_size)

@@ -5,7 +5,8 @@ use std::slice;
 use parking_lot::Mutex;
 use pjrt_abi::*;
 
-use crate::{Defect, GOOD, SUCCESS, error, ready_event};
+use crate::good::{GOOD, SUCCESS, error, ready_event};
+use crate::planting::{Defect, hang};
 
 type Upload = PJRT_Client_BufferFromHostBuffer_Args;
 type Download = PJRT_Buffer_ToHostBuffer_Args;
@@ -170,8 +171,6 @@ pub const DEFECTS: &[Defect] = &[
         hook!(api.PJRT_Event_Destroy, |_args: PJRT_Event_Destroy_Args, _| SUCCESS)
     }),
     ("runtime.leak.threads", "fail", |api| {
-        after!(api.PJRT_Client_Compile, |_args: PJRT_Client_Compile_Args| std::thread::spawn(
-            crate::hang
-        ))
+        after!(api.PJRT_Client_Compile, |_args: PJRT_Client_Compile_Args| std::thread::spawn(hang))
     }),
 ];

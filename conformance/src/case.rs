@@ -1,46 +1,21 @@
-//! Checks that are data: a program, its arguments and its results. `generator/` makes them.
-
-use std::io::Read;
-use std::sync::Arc;
+//! A check that is data: a program, its arguments and its results.
 
 use serde::{Deserialize, Serialize};
 
-use super::fixtures::execute;
 use crate::array::{Array, Tolerance};
-use crate::check::{Check, Failure, Isolation, Level, Outcome, Task, same};
 use crate::context::Context;
-
-const CASES: &[u8] = include_bytes!("../../cases.jsonl.gz");
+use crate::execution::execute;
+use crate::failure::Failure;
+use crate::outcome::{Outcome, same};
 
 #[derive(Serialize, Deserialize)]
 pub struct Case {
     program: String,
-    partitions: usize,
+    pub partitions: usize,
     /// A list for each device, replica by replica.
     arguments: Vec<Vec<Array>>,
     results: Vec<Vec<Array>>,
     tolerance: Tolerance,
-}
-
-pub fn checks() -> Vec<Check> {
-    #[derive(Deserialize)]
-    struct Entry {
-        id: String,
-        rule: String,
-        essential: bool,
-        case: Arc<Case>,
-    }
-    let mut lines = String::new();
-    flate2::read::GzDecoder::new(CASES).read_to_string(&mut lines).expect("the cases are intact");
-    let check = |line| {
-        let Entry { id, rule, essential, case } =
-            serde_json::from_str(line).expect("the cases are intact");
-        let level =
-            if case.partitions > 1 { Level::Host("JAX".into()) } else { Level::stablehlo() };
-        let (optional, isolation) = (!essential, Isolation::Shared);
-        Check { id, rule, level, optional, covers: &[], isolation, task: Task::Case(case) }
-    };
-    lines.lines().map(check).collect()
 }
 
 impl Case {

@@ -9,12 +9,13 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
-use crate::check::{self, Check, Isolation};
+use crate::check::{Check, Isolation};
+use crate::checks;
 use crate::cli::{Command, Run, Selection, Target};
+use crate::level::Level;
 use crate::locate::{self, Located};
 use crate::report::{self, Baseline, Diff, Plugin, Report, Unusable};
 use crate::runner::{self, Contact, Settings};
-use crate::{checks, corpus};
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
@@ -45,10 +46,10 @@ fn print(write: impl FnOnce(&mut io::StdoutLock) -> io::Result<()>) -> io::Resul
 fn catalog(selection: &Selection, jax: bool) -> Result<Vec<Check>> {
     let mut all = checks::built_in();
     if let Some(folder) = &selection.corpus {
-        all.extend(corpus::checks(folder)?);
+        all.extend(checks::corpus::checks(folder)?);
     }
     if jax {
-        all.extend(runner::jax_checks());
+        all.extend(checks::jax::checks());
     }
     Ok(all)
 }
@@ -67,8 +68,7 @@ fn list(selection: &Selection, jax: bool) -> Result<u8> {
     let checks = select(catalog(selection, jax)?, selection)?;
     print(|out| {
         checks.iter().try_for_each(|Check { id, level, rule, optional, .. }| {
-            let optional =
-                if *optional && *level != check::Level::Advice { ", if supported" } else { "" };
+            let optional = if *optional && *level != Level::Advice { ", if supported" } else { "" };
             writeln!(out, "{id}\t{level}{optional}\t{rule}")
         })
     })?;

@@ -9,8 +9,8 @@ use prost::Message;
 use serde::{Deserialize, Serialize};
 
 use crate::array::{Array, ElementType};
-use crate::check::{Outcome, Stop};
 use crate::host::{self, Activity, Api, Client, CompileOptions, Device, Loaded, NamedValues};
+use crate::outcome::{Outcome, Stop};
 use crate::program::{self, Encoding, VersionRange};
 
 /// How to load and address a plugin.

@@ -7,6 +7,7 @@
 
 #[doc(hidden)]
 pub mod array;
+mod case;
 mod check;
 mod checks;
 mod cli;
@@ -14,12 +15,17 @@ mod commands;
 mod context;
 mod corpus;
 mod describe;
+mod execution;
+mod failure;
 #[doc(hidden)]
 #[allow(unsafe_code, reason = "it calls the plugin")]
 pub mod host;
+mod level;
 mod locate;
+mod outcome;
 mod program;
 mod report;
 mod runner;
+mod suite;
 
 pub use commands::main;

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use stablehlo_ir::{Module, Version};
 
-use crate::check::{Failure, Outcome, Stop};
+use crate::failure::Failure;
 use crate::host::Value;
+use crate::outcome::{Outcome, Stop};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Encoding {

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Array;
+use super::dense::Array;
 use super::element::Format;
-use crate::check::Failure;
+use crate::failure::Failure;
 
 /// How far floating-point results may stray. Integers are always exact.
 ///

@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 use once_cell::sync::OnceCell;
 
 use crate::array::{Array, Shape, Tolerance};
-use crate::check::{Failure, Outcome, require, same};
 use crate::context::Context;
+use crate::execution::{execute, run_on};
+use crate::failure::Failure;
 use crate::host::{self, Buffer, Device, Event, Launch, Loaded, Status, Value};
+use crate::outcome::{Outcome, require, same};
 
 /// A small array whose dimensions and elements all differ.
 pub fn sample() -> Array {
@@ -58,36 +60,6 @@ pub fn bytes_match(what: &str, bytes: Vec<u8>, expected: &Array) -> Outcome {
     same(&format!("the size of {what}"), bytes.len(), expected.bytes.len())?;
     let actual = Array { shape: expected.shape.clone(), bytes };
     Ok(actual.matches(expected, Tolerance::Bits).map_err(|failure| failure.about(what))?)
-}
-
-pub fn upload_all<'c>(device: Device<'c>, arrays: &[Array]) -> host::Result<Vec<Buffer<'c>>> {
-    arrays.iter().map(|array| device.upload(array)).collect()
-}
-
-/// Runs `loaded` with a list of arguments for each of `devices`, and reads back all results.
-pub fn run_on(
-    loaded: &Loaded,
-    devices: &[Device],
-    arguments: &[Vec<Array>],
-) -> Outcome<Vec<Vec<Array>>> {
-    let inputs = devices.iter().zip(arguments).map(|(device, list)| upload_all(*device, list));
-    let inputs: Vec<_> = inputs.collect::<host::Result<_>>()?;
-    let lists: Vec<_> = inputs.iter().map(|list| list.iter().collect()).collect();
-    let outputs = loaded.launch(&lists, &Launch::default())?.finish()?;
-    let download = |list: &Vec<Buffer>| list.iter().map(Buffer::download).collect();
-    Ok(outputs.iter().map(download).collect::<host::Result<_>>()?)
-}
-
-/// Compiles `program` for `devices`, and does [`run_on`].
-pub fn execute(
-    cx: &Context,
-    program: &str,
-    devices: &[Device],
-    partitions: usize,
-    arguments: &[Vec<Array>],
-) -> Outcome<Vec<Vec<Array>>> {
-    cx.announce_arguments(arguments);
-    run_on(&cx.compile_on(program, devices, partitions)?, devices, arguments)
 }
 
 /// All the numbers in all the results of all devices.

@@ -1,13 +1,13 @@
-//! The built-in checks, from the most basic to the most special.
+//! The lists of checks, from the most basic to the most special.
 
 mod abi;
-mod case;
+pub mod corpus;
 mod fixtures;
+mod generated;
+pub mod jax;
 mod programs;
 mod runtime;
 
-pub use self::case::{Case, with_operands};
-pub use self::fixtures::execute;
 use crate::check::Check;
 
 /// The checks that are written in Rust.
@@ -24,7 +24,7 @@ pub fn coded() -> Vec<Check> {
 /// Those, and the generated cases.
 pub fn built_in() -> Vec<Check> {
     let mut checks = coded();
-    checks.extend(case::checks());
+    checks.extend(generated::checks());
     checks
 }
 
@@ -43,7 +43,7 @@ mod tests {
     #[test]
     fn ids_are_unique_and_each_rule_is_one_sentence() {
         let mut ids = BTreeSet::new();
-        for Check { id, rule, .. } in built_in().into_iter().chain(crate::runner::jax_checks()) {
+        for Check { id, rule, .. } in built_in().into_iter().chain(jax::checks()) {
             assert!(rule.ends_with('.') && !rule.contains(". "), "{id}: {rule}");
             assert!(id.chars().all(|c| c.is_ascii_alphanumeric() || "._".contains(c)), "{id}");
             assert!(ids.insert(id.clone()), "{id} occurs twice");

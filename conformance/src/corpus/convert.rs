@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use stablehlo_ir::{Builder, Definition, FunctionId, Literal, Module, Op, OpId, Operation, Value};
 
 use crate::array::{Array, ElementType, Shape, Tolerance};
-use crate::check::{Failure, Outcome, Stop};
+use crate::failure::Failure;
+use crate::outcome::{Outcome, Stop};
 
 pub struct Test {
     pub program: String,

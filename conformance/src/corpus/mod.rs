@@ -1,29 +1,29 @@
-//! StableHLO's own test files, as checks for any plugin.
+//! Running a test of StableHLO's own on any plugin.
 
 mod convert;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, ensure};
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
 
 use self::convert::{Expected, Test};
 use crate::array::Array;
-use crate::check::{Check, Failure, Isolation, Level, Outcome, Stop, Task};
-use crate::checks::{execute, with_operands};
+use crate::case::with_operands;
 use crate::context::Context;
+use crate::execution::execute;
+use crate::failure::Failure;
+use crate::outcome::{Outcome, Stop};
 use crate::program;
 
 /// One test: a part of a file that `// -----` lines divide.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Source {
-    file: PathBuf,
-    part: usize,
+    pub file: PathBuf,
+    pub part: usize,
 }
 
 /// The parts of a file, each with the number of its first line.
-fn parts(text: &str) -> Vec<(usize, String)> {
+pub fn parts(text: &str) -> Vec<(usize, String)> {
     let mut parts = vec![(1, String::new())];
     for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
         match parts.last_mut() {
@@ -32,49 +32,6 @@ fn parts(text: &str) -> Vec<(usize, String)> {
         }
     }
     parts
-}
-
-fn states_a_result(part: &str) -> bool {
-    let mut code = part.lines().filter(|line| !line.trim_start().starts_with("//"));
-    code.any(|line| line.contains("check.expect_") || line.contains("@check.eq"))
-}
-
-/// A check for each test under `folder` that states a result.
-pub fn checks(folder: &Path) -> Result<Vec<Check>> {
-    let cannot_read = |path: &Path| format!("cannot read {}", path.display());
-    let root = folder.canonicalize().with_context(|| cannot_read(folder))?;
-    let mut checks = Vec::new();
-    for entry in WalkDir::new(&root).follow_links(true).sort_by_file_name() {
-        let file = entry.with_context(|| cannot_read(folder))?.into_path();
-        if file.extension().is_none_or(|extension| extension != "mlir") || !file.is_file() {
-            continue;
-        }
-        let relative =
-            file.strip_prefix(if file == root { root.parent().unwrap_or(&root) } else { &root })?;
-        let stem = relative.with_extension("").display().to_string().replace('/', ".");
-        let stem = stem.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "_");
-        let bytes = std::fs::read(&file).with_context(|| cannot_read(&file))?;
-        let parts = parts(&String::from_utf8_lossy(&bytes));
-        for (part, (line, _)) in
-            parts.iter().enumerate().filter(|(_, (_, text))| states_a_result(text))
-        {
-            let suffix = if parts.len() > 1 { format!(".{}", part + 1) } else { String::new() };
-            checks.push(Check {
-                id: format!("corpus.{stem}{suffix}"),
-                rule: format!(
-                    "The test at {}:{line} has the results it states.",
-                    relative.display()
-                ),
-                level: Level::Required("StableHLO's tests".into()),
-                optional: true,
-                covers: &[],
-                isolation: Isolation::Shared,
-                task: Task::Corpus(Source { file: file.clone(), part }),
-            });
-        }
-    }
-    ensure!(!checks.is_empty(), "{} holds no .mlir file with check ops", folder.display());
-    Ok(checks)
 }
 
 impl Source {

@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
-use std::ptr;
 
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use parking_lot::Mutex;
 use pjrt_abi::*;
 
 use super::activity::{Activity, Step};
-use super::probe::Probe;
-use super::values::{self, NamedValues};
-use super::{Error, Result};
+use super::error::{Error, Result};
+use super::probe::{Framing, Observation, Probe};
+use super::reading::read_prefix;
 
 macro_rules! slot_names {
     ($($slot:ident: $args:ident,)*) => {
@@ -123,16 +122,6 @@ impl Api {
         again == self.original
     }
 
-    pub fn initialize(&self) -> Result<()> {
-        call!(self, PJRT_Plugin_Initialize {}).map(drop)
-    }
-
-    pub fn attributes(&self) -> Result<NamedValues> {
-        let args = call!(self, PJRT_Plugin_Attributes {} => num_attributes)?;
-        // SAFETY: plugin attributes live as long as the process.
-        unsafe { values::read(args.attributes, args.num_attributes) }
-    }
-
     /// Makes these calls fail, each for its reason, without reaching the plugin.
     pub fn avoid(&self, calls: BTreeMap<String, String>) {
         self.steps.lock().avoided = calls;
@@ -141,6 +130,30 @@ impl Api {
     /// The calls that returned since this was last asked.
     pub fn take_finished(&self) -> Vec<String> {
         self.steps.lock().finished.drain().map(Step::name).collect()
+    }
+
+    /// Runs `work`, watching the calls of slot `name`, or the uses of the nested struct `name`.
+    pub fn observe<T>(
+        &self,
+        name: &'static str,
+        framing: Option<Framing>,
+        work: impl FnOnce() -> T,
+    ) -> (T, Observation) {
+        self.probe.observe(name, framing, work)
+    }
+
+    /// Passes `value` to `work` as a struct inside a call's arguments.
+    pub(super) fn nested<A: Versioned, T>(
+        &self,
+        name: &'static str,
+        value: A,
+        work: impl FnOnce(*mut A) -> Result<T>,
+    ) -> Result<T> {
+        let mut frame = self.probe.frame(name, value, &[], self.version().1);
+        let result = work(frame.as_args());
+        self.probe.unframe(frame, result.is_ok());
+        self.probe.answered(name, result.as_ref().err().and_then(Error::code));
+        result
     }
 
     /// Runs plugin code, or waits for it, on the record.
@@ -154,18 +167,4 @@ impl Api {
         self.steps.lock().finished.insert(step);
         Ok(result)
     }
-}
-
-/// Copies as much of a struct as both sides know, and leaves the rest zero.
-///
-/// # Safety
-/// `source` must be readable for as many bytes as its first word says.
-pub(super) unsafe fn read_prefix<T: Versioned>(source: *const T) -> T {
-    let mut copy = T::new();
-    // SAFETY: the caller vouches for the source, and whole words keep pointers whole.
-    unsafe {
-        let size = source.cast::<usize>().read().clamp(size_of::<usize>(), size_of::<T>());
-        ptr::copy_nonoverlapping(source.cast::<usize>(), (&raw mut copy).cast(), size / 8);
-    }
-    copy
 }

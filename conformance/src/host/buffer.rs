@@ -2,8 +2,12 @@
 
 use pjrt_abi::*;
 
-use super::call::list;
-use super::{Api, Client, Device, Error, Event, Memory, Result, Status};
+use super::api::Api;
+use super::client::Client;
+use super::device::{Device, Memory};
+use super::error::{Error, Result, Status};
+use super::event::Event;
+use super::reading::list;
 use crate::array::{ElementType, Shape};
 
 /// A buffer, destroyed when dropped.
@@ -161,8 +165,8 @@ impl<'c> Buffer<'c> {
         let api = self.api();
         let args =
             call!(api, PJRT_Buffer_DonateWithControlDependency { buffer: self.raw } => out_buffer)?;
-        let donee = self.sibling(super::call::non_null(SLOT, args.out_buffer)?);
-        let callback = super::call::required(SLOT, "callback", args.dependency_ready_callback)?;
+        let donee = self.sibling(super::reading::non_null(SLOT, args.out_buffer)?);
+        let callback = super::reading::required(SLOT, "callback", args.dependency_ready_callback)?;
         let release = move |failure: Option<&Status>| {
             let (error_code, error_message, error_message_size) = Status::fields(failure);
             let mut outcome = PJRT_Buffer_DonateWithControlDependency_Callback_Args {

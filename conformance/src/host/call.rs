@@ -1,11 +1,14 @@
-//! The one path by which a slot is called.
+//! The one path by which a slot is called and its error is read.
 
 use std::ops::Range;
 
 use pjrt_abi::*;
 
 use super::activity::Step;
-use super::{Api, Error, Result};
+use super::api::Api;
+use super::error::{Code, Error, Result, Status};
+use super::probe::Outputs;
+use super::reading::lossy;
 
 /// Calls a slot with the given fields set and the others zero, and gives back its arguments.
 ///
@@ -32,7 +35,7 @@ macro_rules! call_for_list {
     ($api:expr, $slot:ident $fields:tt => $pointer:ident, $length:ident) => {
         call!($api, $slot $fields => $length).and_then(|args| {
             // SAFETY: the list belongs to an object that the caller still holds.
-            unsafe { $crate::host::call::list(stringify!($slot), args.$pointer, args.$length) }
+            unsafe { $crate::host::reading::list(stringify!($slot), args.$pointer, args.$length) }
         })
     };
 }
@@ -42,7 +45,7 @@ macro_rules! call_for_text {
     ($api:expr, $slot:ident $fields:tt => $pointer:ident, $length:ident) => {
         call!($api, $slot $fields => $length).and_then(|args| {
             // SAFETY: the string belongs to an object that the caller still holds.
-            unsafe { $crate::host::call::text(stringify!($slot), args.$pointer, args.$length) }
+            unsafe { $crate::host::reading::text(stringify!($slot), args.$pointer, args.$length) }
         })
     };
 }
@@ -51,7 +54,7 @@ macro_rules! call_for_text {
 macro_rules! call_for_handle {
     ($api:expr, $slot:ident $fields:tt => $handle:ident) => {
         call!($api, $slot $fields => $handle)
-            .and_then(|args| $crate::host::call::non_null(stringify!($slot), args.$handle))
+            .and_then(|args| $crate::host::reading::non_null(stringify!($slot), args.$handle))
     };
 }
 
@@ -65,8 +68,8 @@ macro_rules! call_for_bytes {
             let name = stringify!($slot);
             let (start, size) = (args.serialized_bytes.cast::<u8>(), args.serialized_bytes_size);
             // SAFETY: the bytes live until the deleter is called.
-            let bytes = unsafe { $crate::host::call::list(name, start, size) }?;
-            let deleter = $crate::host::call::required(name, "deleter", args.$deleter)?;
+            let bytes = unsafe { $crate::host::reading::list(name, start, size) }?;
+            let deleter = $crate::host::reading::required(name, "deleter", args.$deleter)?;
             // SAFETY: this is the one call to the deleter, with its own object.
             $api.outside_table(concat!("the deleter of ", stringify!($slot)), || unsafe {
                 deleter(args.$owner)
@@ -104,9 +107,6 @@ impl Returned for *mut PJRT_Error {
 }
 
 type Slot<A, R> = Option<unsafe extern "C" fn(*mut A) -> R>;
-
-/// The name and byte range of each output field.
-pub(super) type Outputs<'a> = &'a [(&'static str, Range<usize>)];
 
 pub(super) fn blank_args<A: Versioned, R>(_: Slot<A, R>) -> A {
     A::new()
@@ -147,6 +147,17 @@ impl Api {
         Ok((self.probe.unframe(frame, error.is_null()), error))
     }
 
+    /// Reads and frees an error, if there is one.
+    ///
+    /// # Safety
+    /// `raw` must be null or an error that the caller owns.
+    pub(super) unsafe fn take_error(&self, slot: &'static str, raw: *mut PJRT_Error) -> Result<()> {
+        if raw.is_null() {
+            return Ok(());
+        }
+        Err(Error::Plugin { slot, status: ErrorObject { api: self, raw }.status()? })
+    }
+
     /// Calls plugin code that is no slot, such as a deleter.
     pub(super) fn outside_table<T>(
         &self,
@@ -157,42 +168,38 @@ impl Api {
     }
 }
 
-pub(super) fn non_null<T>(source: &str, handle: *mut T) -> Result<*mut T> {
-    required(source, "handle", (!handle.is_null()).then_some(handle))
+/// An error object that has not been read yet.
+pub struct ErrorObject<'a> {
+    pub(super) api: &'a Api,
+    pub(super) raw: *mut PJRT_Error,
 }
 
-pub(super) fn required<T>(source: &str, what: &str, value: Option<T>) -> Result<T> {
-    value.ok_or_else(|| Error::Broken(format!("{source} gave a null {what}")))
-}
-
-/// Copies a list that the plugin owns.
-///
-/// # Safety
-/// Unless the plugin is at fault, `start` must point to `length` items.
-pub(super) unsafe fn list<T: Copy>(source: &str, start: *const T, length: usize) -> Result<Vec<T>> {
-    const LONGEST: usize = 1 << 31;
-    if length == 0 {
-        return Ok(Vec::new());
+impl ErrorObject<'_> {
+    pub fn address(&self) -> usize {
+        self.raw.addr()
     }
-    if start.is_null() || !start.is_aligned() || length > LONGEST {
-        return Err(Error::Broken(format!("{source} gave {length} items at address {start:p}")));
+
+    pub fn status(&self) -> Result<Status> {
+        let api = self.api;
+        let text = call!(api, PJRT_Error_Message { error: self.raw } => message_size)?;
+        // Reading an error of this slot would call it again, without end.
+        let mut args = PJRT_Error_GetCode_Args { error: self.raw, ..Versioned::new() };
+        let outputs = [("code", span(&args, &args.code))];
+        let failure;
+        (args, failure) =
+            api.call_raw("PJRT_Error_GetCode", api.table.PJRT_Error_GetCode, args, &outputs)?;
+        api.probe.answered("PJRT_Error_GetCode", (!failure.is_null()).then_some(Code::UNKNOWN));
+        if !failure.is_null() {
+            return Err(Error::Broken("PJRT_Error_GetCode itself returned an error".into()));
+        }
+        // SAFETY: the message lives as long as the error, even after other calls on it.
+        let message = unsafe { lossy("PJRT_Error_Message", text.message, text.message_size) }?;
+        Ok(Status { code: args.code, message })
     }
-    // SAFETY: the caller vouches for the list.
-    Ok(unsafe { std::slice::from_raw_parts(start, length) }.to_vec())
 }
 
-/// Copies a string that the plugin owns. Python hosts cannot take one that is not UTF-8.
-///
-/// # Safety
-/// As for [`list`].
-pub(super) unsafe fn text(
-    source: &str,
-    start: *const std::ffi::c_char,
-    length: usize,
-) -> Result<String> {
-    // SAFETY: passed on to the caller.
-    String::from_utf8(unsafe { list(source, start.cast::<u8>(), length) }?).map_err(|error| {
-        let shown = error.as_bytes().escape_ascii();
-        Error::Broken(format!("{source} gave a string that is not UTF-8: {shown}"))
-    })
+impl Drop for ErrorObject<'_> {
+    fn drop(&mut self) {
+        _ = call!(self.api, PJRT_Error_Destroy { error: self.raw });
+    }
 }

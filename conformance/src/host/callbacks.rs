@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use pjrt_abi::*;
 
-use super::call::list;
-use super::{Api, Event, Result, Status};
+use super::api::Api;
+use super::error::{Result, Status};
+use super::event::Event;
+use super::reading::list;
 
 type OnSend = dyn Fn(Result<Vec<u8>>) -> Result<(), Status> + Send + Sync;
 type OnReceive = dyn Fn(Stream) + Send + Sync;

@@ -2,8 +2,11 @@
 
 use pjrt_abi::*;
 
-use super::call::non_null;
-use super::{Api, Device, Error, HostMemory, Memory, Result, Value, values};
+use super::api::Api;
+use super::error::Result;
+use super::guarded::HostMemory;
+use super::reading::non_null;
+use super::values::{self, Value};
 
 /// A client, destroyed when dropped.
 pub struct Client {
@@ -71,7 +74,7 @@ impl Client {
         ];
         // SAFETY: the strings live as long as the client.
         let read =
-            || strings.map(|(start, size)| unsafe { super::call::list("", start, size) }.ok());
+            || strings.map(|(start, size)| unsafe { super::reading::list("", start, size) }.ok());
         let before = read();
         work();
         Ok(read() == before)
@@ -80,46 +83,6 @@ impl Client {
     pub fn process_index(&self) -> Result<i32> {
         Ok(call!(self.api, PJRT_Client_ProcessIndex { client: self.raw } => process_index)?
             .process_index)
-    }
-
-    /// All devices, those of other processes included.
-    pub fn all_devices(&self) -> Result<Vec<Device<'_>>> {
-        self.wrap_devices(call_for_list!(self.api, PJRT_Client_Devices { client: self.raw }
-            => devices, num_devices)?)
-    }
-
-    /// The devices that this client can use.
-    pub fn devices(&self) -> Result<Vec<Device<'_>>> {
-        self.wrap_devices(
-            call_for_list!(self.api, PJRT_Client_AddressableDevices { client: self.raw }
-            => addressable_devices, num_addressable_devices)?,
-        )
-    }
-
-    pub fn first_device(&self) -> Result<Device<'_>> {
-        let first = self.devices()?.into_iter().next();
-        first.ok_or_else(|| Error::Broken("the client has no addressable device".into()))
-    }
-
-    pub fn lookup_device(&self, id: i32) -> Result<Device<'_>> {
-        let raw = call_for_handle!(self.api, PJRT_Client_LookupDevice { client: self.raw, id: id }
-            => device)?;
-        Ok(Device { client: self, raw })
-    }
-
-    pub fn lookup_addressable_device(&self, hardware_id: i32) -> Result<Device<'_>> {
-        let raw = call_for_handle!(self.api, PJRT_Client_LookupAddressableDevice {
-            client: self.raw,
-            local_hardware_id: hardware_id,
-        } => addressable_device)?;
-        Ok(Device { client: self, raw })
-    }
-
-    pub fn memories(&self) -> Result<Vec<Memory<'_>>> {
-        self.wrap_memories(
-            call_for_list!(self.api, PJRT_Client_AddressableMemories { client: self.raw }
-            => addressable_memories, num_addressable_memories)?,
-        )
     }
 
     /// Has the plugin fill an array of `capacity` ids, whose other entries stay at -1.
@@ -169,16 +132,6 @@ impl Client {
     pub fn dma_unmap(&self, memory: &HostMemory) -> Result<()> {
         call!(self.api, PJRT_Client_DmaUnmap { client: self.raw, data: memory.pointer().cast() })
             .map(drop)
-    }
-
-    pub(super) fn wrap_devices(&self, list: Vec<*mut PJRT_Device>) -> Result<Vec<Device<'_>>> {
-        let wrap = |raw| Ok(Device { client: self, raw: non_null("a list of devices", raw)? });
-        list.into_iter().map(wrap).collect()
-    }
-
-    pub(super) fn wrap_memories(&self, list: Vec<*mut PJRT_Memory>) -> Result<Vec<Memory<'_>>> {
-        let wrap = |raw| Ok(Memory { client: self, raw: non_null("a list of memories", raw)? });
-        list.into_iter().map(wrap).collect()
     }
 }
 

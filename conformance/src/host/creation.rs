@@ -3,9 +3,10 @@
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::buffer::Pinned;
-use super::call::non_null;
-use super::{Buffer, Memory, Result, Status};
+use super::buffer::{Buffer, Pinned};
+use super::device::Memory;
+use super::error::{Result, Status};
+use super::reading::non_null;
 use crate::array::Shape;
 
 impl<'c> Memory<'c> {

@@ -1,4 +1,4 @@
-//! Devices, their descriptions and their memories.
+//! The devices of a client, and their memories.
 
 use std::ffi::c_void;
 use std::fmt;
@@ -7,23 +7,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use pjrt_abi::*;
 
-use super::api::read_prefix;
-use super::call::required;
-use super::{Api, Client, NamedValues, Result, Status, values};
+use super::client::Client;
+use super::description::Description;
+use super::error::{Error, Result, Status};
+use super::reading::{non_null, read_prefix, required};
+use super::values::{self, NamedValues};
 
 /// A device, owned by its client.
 #[derive(Clone, Copy)]
 pub struct Device<'c> {
     pub(super) client: &'c Client,
     pub(super) raw: *mut PJRT_Device,
-}
-
-/// What is known of a device without touching it. A client or a topology owns it.
-#[derive(Clone, Copy)]
-pub struct Description<'a> {
-    pub(super) api: &'static Api,
-    pub(super) raw: *mut PJRT_DeviceDescription,
-    pub(super) owner: PhantomData<&'a ()>,
 }
 
 /// A memory space, owned by its client.
@@ -58,6 +52,58 @@ pub struct MemoryStats {
     pub in_use: i64,
     pub peak: Option<i64>,
     pub limit: Option<i64>,
+}
+
+impl Client {
+    /// All devices, those of other processes included.
+    pub fn all_devices(&self) -> Result<Vec<Device<'_>>> {
+        self.wrap_devices(call_for_list!(self.api, PJRT_Client_Devices { client: self.raw }
+            => devices, num_devices)?)
+    }
+
+    /// The devices that this client can use.
+    pub fn devices(&self) -> Result<Vec<Device<'_>>> {
+        self.wrap_devices(
+            call_for_list!(self.api, PJRT_Client_AddressableDevices { client: self.raw }
+            => addressable_devices, num_addressable_devices)?,
+        )
+    }
+
+    pub fn first_device(&self) -> Result<Device<'_>> {
+        let first = self.devices()?.into_iter().next();
+        first.ok_or_else(|| Error::Broken("the client has no addressable device".into()))
+    }
+
+    pub fn lookup_device(&self, id: i32) -> Result<Device<'_>> {
+        let raw = call_for_handle!(self.api, PJRT_Client_LookupDevice { client: self.raw, id: id }
+            => device)?;
+        Ok(Device { client: self, raw })
+    }
+
+    pub fn lookup_addressable_device(&self, hardware_id: i32) -> Result<Device<'_>> {
+        let raw = call_for_handle!(self.api, PJRT_Client_LookupAddressableDevice {
+            client: self.raw,
+            local_hardware_id: hardware_id,
+        } => addressable_device)?;
+        Ok(Device { client: self, raw })
+    }
+
+    pub fn memories(&self) -> Result<Vec<Memory<'_>>> {
+        self.wrap_memories(
+            call_for_list!(self.api, PJRT_Client_AddressableMemories { client: self.raw }
+            => addressable_memories, num_addressable_memories)?,
+        )
+    }
+
+    pub(super) fn wrap_devices(&self, list: Vec<*mut PJRT_Device>) -> Result<Vec<Device<'_>>> {
+        let wrap = |raw| Ok(Device { client: self, raw: non_null("a list of devices", raw)? });
+        list.into_iter().map(wrap).collect()
+    }
+
+    fn wrap_memories(&self, list: Vec<*mut PJRT_Memory>) -> Result<Vec<Memory<'_>>> {
+        let wrap = |raw| Ok(Memory { client: self, raw: non_null("a list of memories", raw)? });
+        list.into_iter().map(wrap).collect()
+    }
 }
 
 impl<'c> Device<'c> {
@@ -151,44 +197,6 @@ impl<'c> Device<'c> {
             description_size: description.len(),
         } => event)?;
         call!(api, PJRT_AsyncTrackingEvent_Destroy { event: created.event }).map(drop)
-    }
-}
-
-impl Description<'_> {
-    pub fn id(self) -> Result<i32> {
-        Ok(call!(self.api, PJRT_DeviceDescription_Id { device_description: self.raw } => id)?.id)
-    }
-
-    pub fn process_index(self) -> Result<i32> {
-        let args = call!(self.api, PJRT_DeviceDescription_ProcessIndex {
-            device_description: self.raw,
-        }
-            => process_index)?;
-        Ok(args.process_index)
-    }
-
-    pub fn attributes(self) -> Result<NamedValues> {
-        let args = call!(self.api, PJRT_DeviceDescription_Attributes {
-            device_description: self.raw,
-        }
-            => num_attributes)?;
-        // SAFETY: the attributes live as long as the description.
-        unsafe { values::read(args.attributes, args.num_attributes) }
-    }
-
-    pub fn kind(self) -> Result<String> {
-        call_for_text!(self.api, PJRT_DeviceDescription_Kind { device_description: self.raw }
-            => device_kind, device_kind_size)
-    }
-
-    pub fn debug_string(self) -> Result<String> {
-        call_for_text!(self.api, PJRT_DeviceDescription_DebugString { device_description: self.raw }
-            => debug_string, debug_string_size)
-    }
-
-    pub fn short_string(self) -> Result<String> {
-        call_for_text!(self.api, PJRT_DeviceDescription_ToString { device_description: self.raw }
-            => to_string, to_string_size)
     }
 }
 

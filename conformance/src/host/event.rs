@@ -8,9 +8,11 @@ use parking_lot::Mutex;
 use pjrt_abi::*;
 
 use super::activity::Step;
-use super::call::non_null;
-use super::error::ErrorObject;
-use super::{Api, Error, HostMemory, Result, Status};
+use super::api::Api;
+use super::call::ErrorObject;
+use super::error::{Error, Result, Status};
+use super::guarded::HostMemory;
+use super::reading::non_null;
 
 /// An event that the host must destroy.
 pub struct Event {

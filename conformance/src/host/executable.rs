@@ -4,9 +4,12 @@ use std::ffi::c_char;
 
 use pjrt_abi::*;
 
+use super::api::Api;
 use super::buffer::checked_shape;
-use super::call::{list, text};
-use super::{Api, Error, HostMemory, NamedValues, Result, values};
+use super::error::{Error, Result};
+use super::guarded::HostMemory;
+use super::reading::{list, text};
+use super::values::{self, NamedValues};
 use crate::array::Shape;
 
 /// An executable, destroyed when dropped.

@@ -4,8 +4,14 @@ use std::ptr::null_mut;
 
 use pjrt_abi::*;
 
-use super::call::non_null;
-use super::{Api, Buffer, Callbacks, Device, Error, Event, Loaded, Result};
+use super::api::Api;
+use super::buffer::Buffer;
+use super::callbacks::Callbacks;
+use super::device::Device;
+use super::error::{Error, Result};
+use super::event::Event;
+use super::loaded::Loaded;
+use super::reading::non_null;
 
 const SLOT: &str = "PJRT_LoadedExecutable_Execute";
 

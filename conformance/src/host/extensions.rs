@@ -6,10 +6,15 @@ use pjrt_abi::*;
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
-use super::api::read_prefix;
-use super::call::{list, non_null, required, text};
-use super::executable::byte_strings;
-use super::{Api, Buffer, Client, Description, Error, Executable, OpSharding, Result, Topology};
+use super::api::Api;
+use super::buffer::Buffer;
+use super::client::Client;
+use super::description::Description;
+use super::error::{Error, Result};
+use super::executable::{Executable, byte_strings};
+use super::proto::OpSharding;
+use super::reading::{list, non_null, read_prefix, required, text};
+use super::topology::Topology;
 use crate::array::Shape;
 
 const NAMES: &str = "Gpu_Custom_Call Profiler Custom_Partitioner Stream Layouts FFI \

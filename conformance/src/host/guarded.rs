@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use memmap2::{MmapMut, MmapRaw};
 
-use super::{Error, Result};
+use super::error::{Error, Result};
 
 const GUARD_BYTE: u8 = 0x5A;
 /// A multiple of any alignment that a plugin may ask of memory it shares.

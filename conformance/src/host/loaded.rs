@@ -2,7 +2,12 @@
 
 use pjrt_abi::*;
 
-use super::{Api, Client, Device, Executable, HostMemory, Result};
+use super::api::Api;
+use super::client::Client;
+use super::device::Device;
+use super::error::Result;
+use super::executable::Executable;
+use super::guarded::HostMemory;
 
 /// A loaded executable, destroyed when dropped.
 pub struct Loaded<'c> {

@@ -6,9 +6,13 @@ use std::ptr::null_mut;
 use pjrt_abi::*;
 
 use super::activity::Step;
-use super::call::non_null;
-use super::error::ErrorObject;
-use super::{Api, Buffer, Client, Error, Loaded, Result};
+use super::api::Api;
+use super::buffer::Buffer;
+use super::call::ErrorObject;
+use super::client::Client;
+use super::error::{Error, Result};
+use super::loaded::Loaded;
+use super::reading::non_null;
 
 impl Api {
     /// The slots that the header lets destroy a null handle, less `PJRT_`.

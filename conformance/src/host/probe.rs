@@ -1,17 +1,20 @@
 //! Argument structs as other hosts would send them, with a canary behind.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use parking_lot::Mutex;
 use pjrt_abi::*;
 
-use super::call::Outputs;
-use super::{Api, Code, Error, Result};
+use super::error::Code;
 
 const CANARY: u8 = 0xA5;
 const FRAME_SIZE: usize = 512;
 /// How much a future header is imagined to add to a struct.
 const GROWTH: usize = 64;
+
+/// The name and byte range of each output field.
+pub(super) type Outputs<'a> = &'a [(&'static str, Range<usize>)];
 
 /// How a struct is presented to the plugin.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,6 +69,17 @@ impl<A> Frame<'_, A> {
 }
 
 impl Probe {
+    pub(super) fn observe<T>(
+        &self,
+        name: &'static str,
+        framing: Option<Framing>,
+        work: impl FnOnce() -> T,
+    ) -> (T, Observation) {
+        *self.0.lock() = Some(Watch { name, framing, seen: Observation::default() });
+        let result = work();
+        (result, self.0.lock().take().map(|watch| watch.seen).unwrap_or_default())
+    }
+
     /// Lays out `args`, in the watched way if `name` is the watched struct or slot.
     pub(super) fn frame<'a, A: Versioned>(
         &self,
@@ -154,33 +168,5 @@ impl Probe {
         if let Some(watch) = self.0.lock().as_mut().filter(|watch| watch.name == name) {
             record(&mut watch.seen);
         }
-    }
-}
-
-impl Api {
-    /// Runs `work`, watching the calls of slot `name`, or the uses of the nested struct `name`.
-    pub fn observe<T>(
-        &self,
-        name: &'static str,
-        framing: Option<Framing>,
-        work: impl FnOnce() -> T,
-    ) -> (T, Observation) {
-        *self.probe.0.lock() = Some(Watch { name, framing, seen: Observation::default() });
-        let result = work();
-        (result, self.probe.0.lock().take().map(|watch| watch.seen).unwrap_or_default())
-    }
-
-    /// Passes `value` to `work` as a struct inside a call's arguments.
-    pub(super) fn nested<A: Versioned, T>(
-        &self,
-        name: &'static str,
-        value: A,
-        work: impl FnOnce(*mut A) -> Result<T>,
-    ) -> Result<T> {
-        let mut frame = self.probe.frame(name, value, &[], self.version().1);
-        let result = work(frame.as_args());
-        self.probe.unframe(frame, result.is_ok());
-        self.probe.answered(name, result.as_ref().err().and_then(Error::code));
-        result
     }
 }

@@ -2,6 +2,8 @@
 
 use prost::Message;
 
+use super::error::{Error, Result};
+
 /// `CompileOptionsProto`.
 #[derive(Clone, PartialEq, Message)]
 pub struct CompileOptions {
@@ -105,7 +107,7 @@ pub struct HloModule {
 }
 
 /// The dimensions in a serialized `ShapeProto`.
-pub(super) fn dims_of_shape(bytes: &[u8]) -> super::Result<Vec<i64>> {
+pub(super) fn dims_of_shape(bytes: &[u8]) -> Result<Vec<i64>> {
     #[derive(Clone, PartialEq, Message)]
     struct Shape {
         #[prost(int64, repeated, tag = "3")]
@@ -114,7 +116,7 @@ pub(super) fn dims_of_shape(bytes: &[u8]) -> super::Result<Vec<i64>> {
     Ok(Shape::decode(bytes)?.dims)
 }
 
-impl From<prost::DecodeError> for super::Error {
+impl From<prost::DecodeError> for Error {
     fn from(error: prost::DecodeError) -> Self {
         Self::Broken(format!("the plugin gave a malformed protocol buffer: {error}"))
     }

@@ -4,9 +4,14 @@ use std::marker::PhantomData;
 
 use pjrt_abi::*;
 
-use super::call::{list, non_null, required};
+use super::api::Api;
+use super::client::Client;
+use super::description::Description;
+use super::error::Result;
+use super::executable::Executable;
 use super::loaded::lend_program;
-use super::{Api, Client, Description, Executable, NamedValues, Result, values};
+use super::reading::{list, non_null, required};
+use super::values::{self, NamedValues};
 use crate::array::Shape;
 
 /// A topology: a client's, or one that is destroyed when dropped.

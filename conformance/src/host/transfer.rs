@@ -4,8 +4,12 @@ use std::ptr::null_mut;
 
 use pjrt_abi::*;
 
-use super::call::non_null;
-use super::{Buffer, Device, Event, HostMemory, Memory, Result};
+use super::buffer::Buffer;
+use super::device::{Device, Memory};
+use super::error::Result;
+use super::event::Event;
+use super::guarded::HostMemory;
+use super::reading::non_null;
 use crate::array::{Array, Shape};
 
 pub use pjrt_abi::PJRT_HostBufferSemantics as Semantics;
@@ -148,7 +152,7 @@ impl Buffer<'_> {
             transfer_size: destination.size() as i64,
         } => event)?;
         let event = Event::new(api, SLOT, args.event)?.lending(destination);
-        let callback = super::call::required(SLOT, "callback", args.future_ready_callback)?;
+        let callback = super::reading::required(SLOT, "callback", args.future_ready_callback)?;
         let mut ready = PJRT_Buffer_CopyRawToHostFuture_Callback_Args {
             callback_data: args.callback_data,
             dst: destination.pointer().cast(),

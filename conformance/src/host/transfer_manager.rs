@@ -2,7 +2,13 @@
 
 use pjrt_abi::*;
 
-use super::{Buffer, Client, Device, Event, HostMemory, Memory, Result, Status, Value, values};
+use super::buffer::Buffer;
+use super::client::Client;
+use super::device::{Device, Memory};
+use super::error::{Result, Status};
+use super::event::Event;
+use super::guarded::HostMemory;
+use super::values::{self, Value};
 use crate::array::{Array, Shape};
 
 /// A `PJRT_AsyncHostToDeviceTransferManager`, destroyed when dropped.

@@ -5,8 +5,8 @@ use std::fmt;
 use pjrt_abi::*;
 use serde::{Deserialize, Serialize};
 
-use super::call::{list, text};
-use super::{Error, Result};
+use super::error::{Error, Result};
+use super::reading::{list, text};
 
 pub type NamedValues = Vec<(String, Value)>;
 

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use anyhow::{Context, Result, bail};
 
-use super::{FORMAT, Status};
+use super::json::parse_report;
+use super::status::Status;
 
 /// The checks that are known to fail.
 #[derive(Default)]
@@ -52,27 +52,6 @@ fn read_text(path: &Path) -> Result<String> {
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
         [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
     })
-}
-
-fn parse_report(text: &str) -> Result<BTreeMap<String, Status>> {
-    #[derive(Deserialize)]
-    struct Head {
-        format: u32,
-    }
-    #[derive(Deserialize)]
-    struct Body {
-        checks: Vec<Entry>,
-    }
-    #[derive(Deserialize)]
-    struct Entry {
-        id: String,
-        status: Status,
-    }
-    let Head { format } =
-        serde_json::from_str(text).context("it is not a report of `run --json`")?;
-    ensure!(format == FORMAT, "it has format {format}, and this harness reads format {FORMAT}");
-    let Body { checks } = serde_json::from_str(text)?;
-    Ok(checks.into_iter().map(|entry| (entry.id, entry.status)).collect())
 }
 
 fn parse_list(text: &str) -> Result<BTreeSet<String>> {

@@ -1,6 +1,7 @@
 //! Sorts problems into likely causes, the most urgent first.
 
-use super::{Record, Status, family};
+use super::record::{Record, family};
+use super::status::Status;
 
 /// Checks that probably fail for one reason. The first is the most basic of them.
 pub type Cause<'a> = Vec<&'a Record>;

@@ -7,7 +7,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::baseline::read_report;
-use super::{Status, printable};
+use super::status::Status;
+use super::text::printable;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Change {

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::causes::causes;
-use super::{Record, Report, Status, family};
+use super::record::{Record, family};
+use super::run::Report;
+use super::status::Status;
 use crate::array::ElementType;
 
 impl Report {

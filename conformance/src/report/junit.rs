@@ -2,7 +2,9 @@
 
 use maud::{PreEscaped, html};
 
-use super::{Record, Report, Status, Verdict, family};
+use super::record::{Record, family};
+use super::run::{Report, Verdict};
+use super::status::Status;
 
 impl Report {
     pub fn to_junit(&self) -> String {

@@ -6,7 +6,10 @@ use std::io::{self, Write};
 use console::{StyledObject, style};
 
 use super::causes::{Cause, causes};
-use super::{Record, Report, Status, family, printable};
+use super::record::{Record, family};
+use super::run::Report;
+use super::status::Status;
+use super::text::printable;
 
 /// How many causes are explained in full, and how many ids are listed under one.
 const SHOWN: usize = 10;

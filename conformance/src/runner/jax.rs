@@ -1,4 +1,4 @@
-//! The checks that run in real JAX.
+//! Running a check in real JAX.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -6,32 +6,16 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Settings;
 use super::process::{Process, Scratch};
 use super::session::{Answer, Death};
-use crate::check::{Check, Failure, Isolation, Level, Outcome, Stop, Task};
+use super::settings::Settings;
+use crate::checks::jax::SCRIPT;
+use crate::failure::Failure;
+use crate::outcome::{Outcome, Stop};
 use crate::report::Plugin;
-
-const SCRIPT: &str = include_str!("../../jax_checks.py");
 
 /// Importing JAX and compiling many programs takes longer than any other check.
 const TIMEOUT_FACTOR: u32 = 4;
-
-pub fn checks() -> Vec<Check> {
-    let check = |definition: &'static str| {
-        let (name, rest) = definition.split_once('(')?;
-        Some(Check {
-            id: format!("jax.{name}"),
-            rule: rest.split("\"\"\"").nth(1)?.to_owned(),
-            level: Level::Host("JAX".into()),
-            optional: false,
-            covers: &[],
-            isolation: Isolation::Own,
-            task: Task::Jax(name),
-        })
-    };
-    SCRIPT.split("\ndef check_").skip(1).filter_map(check).collect()
-}
 
 /// Tells a wrong interpreter from a faulty plugin, before any check runs.
 pub fn require_jax(python: &Path) -> Result<()> {

@@ -6,10 +6,13 @@ use std::time::Instant;
 use parking_lot::Mutex;
 
 use super::breaker::Breaker;
+use super::jax;
 use super::protocol::{Job, Ran, Reply, Request};
 use super::session::{Answer, Death, Session};
-use super::{Settings, jax};
-use crate::check::{Check, Failure, Isolation, Outcome, Stop, Task};
+use super::settings::Settings;
+use crate::check::{Check, Isolation, Task};
+use crate::failure::Failure;
+use crate::outcome::{Outcome, Stop};
 use crate::report::{Plugin, Record, Status};
 
 pub struct Lane<'a> {

@@ -7,42 +7,26 @@ mod lane;
 mod process;
 mod protocol;
 mod session;
+mod settings;
 mod worker;
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use self::breaker::Breaker;
-pub use self::jax::{checks as jax_checks, require_jax};
+pub use self::jax::require_jax;
 use self::lane::Lane;
 pub use self::process::catch_interrupts;
 use self::protocol::{Reply, Request};
 use self::session::{Death, Session};
+pub use self::settings::Settings;
 pub use self::worker::serve;
 use crate::check::Check;
-use crate::host::NamedValues;
 use crate::locate::explain_load_failure;
-use crate::program::Encoding;
 use crate::report::{Plugin, Record, Unusable};
-
-/// How to run.
-#[derive(Default)]
-pub struct Settings {
-    pub library: PathBuf,
-    pub options: NamedValues,
-    pub encoding: Encoding,
-    pub timeout: Duration,
-    pub jobs: usize,
-    pub in_process: bool,
-    pub python: Option<PathBuf>,
-    /// The folder for the programs of failed checks.
-    pub reproducers: Option<PathBuf>,
-}
 
 /// What a first contact with the plugin showed.
 #[derive(Default)]

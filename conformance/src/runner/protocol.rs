@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::Outcome;
-use crate::checks::Case;
+use crate::case::Case;
 use crate::context::Setup;
+use crate::outcome::Outcome;
 use crate::{corpus, describe};
 
 #[derive(Serialize, Deserialize)]

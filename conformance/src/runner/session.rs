@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 
 use super::process::{POLL, Process, Scratch, describe_exit};
 use super::protocol::{self, Reply, Request};
-use super::{Settings, worker};
+use super::settings::Settings;
+use super::worker;
 use crate::check::Remains;
 use crate::context::{Context, Setup};
 use crate::host::Activity;

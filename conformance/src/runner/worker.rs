@@ -9,8 +9,10 @@ use anyhow::Result;
 use once_cell::sync::Lazy;
 
 use super::protocol::{self, Job, Ran, Reply, Request};
-use crate::check::{Check, Failure, Task};
+use crate::check::{Check, Task};
 use crate::context::Context;
+use crate::failure::Failure;
+use crate::outcome::Outcome;
 use crate::{checks, describe};
 
 /// Answers requests from the socket that stands in for standard input.
@@ -63,7 +65,7 @@ fn refuse(error: crate::host::Error) -> Reply {
     Reply::Refused(error.to_string())
 }
 
-fn run(context: &Context, job: &Job) -> crate::check::Outcome {
+fn run(context: &Context, job: &Job) -> Outcome {
     static CODED: Lazy<Vec<Check>> = Lazy::new(checks::coded);
     match job {
         Job::Code(id) => {

@@ -1,8 +1,10 @@
 //! Error objects, and null handles.
 
-use crate::check::{Check, Suite, refused, require, same};
+use crate::check::Check;
 use crate::checks::fixtures::is_text;
 use crate::host::{Api, Code, Status};
+use crate::outcome::{refused, require, same};
+use crate::suite::Suite;
 
 pub fn register(checks: &mut Vec<Check>) {
     let suite = &mut Suite::new("abi.error", checks);

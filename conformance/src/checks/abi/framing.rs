@@ -7,9 +7,12 @@ use std::mem::offset_of;
 
 use pjrt_abi::*;
 
-use crate::check::{Body, Check, Failure, Isolation, Outcome, Stop, Suite, Task, require};
+use crate::check::{Body, Check, Isolation, Task};
 use crate::context::Context;
+use crate::failure::Failure;
 use crate::host::{self, Code, Framing, Observation, SLOTS, Status};
+use crate::outcome::{Outcome, Stop, require};
+use crate::suite::Suite;
 
 /// Structs that are passed inside the arguments of a slot.
 const NESTED: [&str; 3] = ["PJRT_ExecuteOptions", "PJRT_Program", "PJRT_Buffer_MemoryLayout"];

@@ -7,8 +7,10 @@ use pjrt_abi::{PJRT_API_MAJOR, PJRT_Api_Version, Versioned};
 
 pub use self::framing::register as register_framings;
 use super::fixtures::{all_distinct, well_named};
-use crate::check::{Check, Suite, require, same};
+use crate::check::Check;
 use crate::host::{Extension, SLOTS};
+use crate::outcome::{require, same};
+use crate::suite::Suite;
 
 /// A minor version, and the last slot that it had (from XLA's C API changelog and headers).
 const SLOT_HISTORY: &[(i32, &str)] = &[

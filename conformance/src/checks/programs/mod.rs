@@ -8,9 +8,12 @@ use stablehlo_ir::Version;
 
 use super::fixtures::{doubles, doubling, evaluate, replica_psum, sample, sums};
 use crate::array::{Array, ElementType, Shape};
-use crate::check::{Check, Failure, Outcome, Stop, Suite, same};
+use crate::check::Check;
 use crate::context::{Context, options_for};
+use crate::failure::Failure;
+use crate::outcome::{Outcome, Stop, same};
 use crate::program::to_bytecode;
+use crate::suite::Suite;
 
 /// The first programs that anyone tries.
 pub fn register_basic(checks: &mut Vec<Check>) {

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use crate::array::Array;
 use crate::array::ElementType::{self, F32, F64, I32, I64, U8, U16, U32, U64};
-use crate::check::{Outcome, Suite, require, same};
-use crate::checks::fixtures::{evaluate, run_on};
+use crate::checks::fixtures::evaluate;
 use crate::context::Context;
+use crate::execution::run_on;
+use crate::outcome::{Outcome, require, same};
+use crate::suite::Suite;
 
 const COUNT: usize = 4096;
 

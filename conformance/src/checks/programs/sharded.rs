@@ -4,10 +4,12 @@ use prost::Message;
 use stablehlo_ir::Sharding;
 
 use crate::array::{Array, Tolerance};
-use crate::check::{Failure, Outcome, Suite, if_supported, same};
-use crate::checks::fixtures::run_on;
 use crate::context::{Context, options_for};
+use crate::execution::run_on;
+use crate::failure::Failure;
 use crate::host::{self, Executable, HloWithConfig, Loaded, OpSharding};
+use crate::outcome::{Outcome, if_supported, same};
+use crate::suite::Suite;
 
 /// The program of `pmap(lambda x: x + psum(x))` over `count` devices, as current JAX sends it.
 pub fn partition_psum(count: usize) -> String {

@@ -1,11 +1,11 @@
 //! What a buffer says about itself, deleting it, and copying it.
 
 use crate::array::{Array, ElementType, Shape};
-use crate::check::{Stop, Suite, refused, require, same};
-use crate::checks::fixtures::{
-    Slow, bytes_match, double_sample, holds, sample, scaled, upload_all,
-};
+use crate::checks::fixtures::{Slow, bytes_match, double_sample, holds, sample, scaled};
+use crate::execution::upload_all;
 use crate::host::Launch;
+use crate::outcome::{Stop, refused, require, same};
+use crate::suite::Suite;
 
 pub fn buffers(suite: &mut Suite) {
     shape(suite);

@@ -4,12 +4,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use crate::array::Array;
-use crate::check::{Failure, Outcome, Suite, require, same};
 use crate::checks::fixtures::{
     bytes_match, carries_planted, double_sample, doubles, eventually, holds, scaled,
 };
 use crate::context::Context;
+use crate::failure::Failure;
 use crate::host::{self, Buffer, Callbacks, Launch, Status, Stream};
+use crate::outcome::{Outcome, require, same};
+use crate::suite::Suite;
 
 fn ramp() -> Array {
     Array::ramp(&[256], 1.0)

@@ -1,9 +1,10 @@
 //! Creating a client, and what it says about itself.
 
-use crate::check::{Suite, refused, require, same};
 use crate::checks::fixtures::{all_distinct, doubles, doubling, holds, is_text, sample};
 use crate::describe::Platform;
 use crate::host::{Client, Device, HostMemory};
+use crate::outcome::{refused, require, same};
+use crate::suite::Suite;
 
 pub fn register(suite: &mut Suite) {
     lifetime(suite);

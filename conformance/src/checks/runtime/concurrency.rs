@@ -1,12 +1,13 @@
 //! Many host threads at once.
 
 use crate::array::{Array, ElementType};
-use crate::check::{Outcome, Suite, refused, same};
 use crate::checks::fixtures::{
     Slow, double_sample, doubling, holds, in_parallel, replica_psum, sample, scaled, sums,
-    upload_all,
 };
 use crate::describe::Platform;
+use crate::execution::upload_all;
+use crate::outcome::{Outcome, refused, same};
+use crate::suite::Suite;
 
 const THREADS: usize = 8;
 

@@ -3,11 +3,12 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::array::Array;
-use crate::check::{Suite, if_supported, require, same};
 use crate::checks::fixtures::{
     carries_planted, double_sample, doubles, eventually, holds, linger, sample, scaled,
 };
 use crate::host::{Status, Value};
+use crate::outcome::{if_supported, require, same};
+use crate::suite::Suite;
 
 pub fn buffers(suite: &mut Suite) {
     suite

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::array::{Array, ElementType};
-use crate::check::{Suite, if_supported, require, same};
 use crate::checks::fixtures::{all_distinct, eventually, holds, is_text, sample, well_named};
 use crate::host::Upload;
+use crate::outcome::{if_supported, require, same};
+use crate::suite::Suite;
 
 pub fn devices(suite: &mut Suite) {
     suite

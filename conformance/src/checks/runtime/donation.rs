@@ -1,10 +1,11 @@
 //! Arguments that a program may consume.
 
 use crate::array::Array;
-use crate::check::{Outcome, Suite, refused, same};
 use crate::checks::fixtures::{Slow, bytes_match, holds, scaled};
 use crate::context::Context;
 use crate::host::{Buffer, HostMemory, Launch, Loaded, Semantics, Upload};
+use crate::outcome::{Outcome, refused, same};
+use crate::suite::Suite;
 
 const ALIASED: &str = "tf.aliasing_output = 0 : i32";
 

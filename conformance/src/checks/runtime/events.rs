@@ -6,10 +6,12 @@ use std::thread;
 
 use parking_lot::Mutex;
 
-use crate::check::{Failure, Outcome, Suite, refused, require, same};
 use crate::checks::fixtures::{Slow, bytes_match, eventually, holds, in_parallel, linger, sample};
 use crate::context::Context;
+use crate::failure::Failure;
 use crate::host::{self, Event, HostMemory, Status, Upload};
+use crate::outcome::{Outcome, refused, require, same};
+use crate::suite::Suite;
 
 /// One event from each common source; those of a program are likely to be pending.
 fn events_of_each_kind(cx: &Context) -> Outcome<Vec<Event>> {

@@ -4,13 +4,15 @@ use std::time::{Duration, Instant};
 
 use super::metadata::MIXED;
 use crate::array::{Array, ElementType, Shape};
-use crate::check::{Outcome, Suite, require, same};
 use crate::checks::fixtures::{
-    Slow, all_numbers, carries_planted, double_sample, doubles, doubling, evaluate, holds, run_on,
-    sample, scaled, transposed_sample,
+    Slow, all_numbers, carries_planted, double_sample, doubles, doubling, evaluate, holds, sample,
+    scaled, transposed_sample,
 };
 use crate::context::options_for;
+use crate::execution::run_on;
 use crate::host::{Device, Launch, Loaded, Status};
+use crate::outcome::{Outcome, require, same};
+use crate::suite::Suite;
 
 pub fn register(suite: &mut Suite) {
     values(suite);

@@ -1,9 +1,11 @@
 //! The extensions that JAX uses when a plugin lists them.
 
 use super::metadata::MIXED;
-use crate::check::{Failure, Outcome, Suite, require, same};
 use crate::checks::fixtures::{double_sample, doubles, sample};
+use crate::failure::Failure;
 use crate::host;
+use crate::outcome::{Outcome, require, same};
+use crate::suite::Suite;
 
 /// Fails unless `layout`, as in `{1,0:T(8,128)}`, orders `rank` dimensions.
 fn orders(layout: &str, rank: usize) -> Outcome {

@@ -1,12 +1,13 @@
 //! Who may touch host memory, and when.
 
 use crate::array::{Array, ElementType};
-use crate::check::{Outcome, Suite, refused, require, same};
 use crate::checks::fixtures::{
     Slow, bytes_match, doubling, eventually, holds, linger, sample, scaled, transposed_sample,
 };
 use crate::context::Context;
 use crate::host::{self, Buffer, Event, HostMemory, Semantics, Upload};
+use crate::outcome::{Outcome, refused, require, same};
+use crate::suite::Suite;
 
 /// Small arrays are often copied at once, and large ones later.
 fn small_and_large() -> [Array; 3] {

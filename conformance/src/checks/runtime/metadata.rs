@@ -3,12 +3,14 @@
 use prost::Message;
 
 use crate::array::{ElementType, Shape};
-use crate::check::{Failure, Outcome, Suite, require, same};
 use crate::checks::fixtures::{
     double_sample, doubles, doubling, is_text, replica_psum, sample, well_named,
 };
 use crate::context::{Context, options_for};
+use crate::failure::Failure;
 use crate::host::{self, CompileOptions, Device, DeviceAssignment, HloWithConfig, Loaded};
+use crate::outcome::{Outcome, require, same};
+use crate::suite::Suite;
 
 /// Two parameters, and three results that differ in type and rank.
 pub const MIXED: &str = "module @mixed {

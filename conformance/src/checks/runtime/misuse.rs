@@ -4,14 +4,14 @@ use pjrt_abi::PJRT_Buffer_Type;
 use prost::Message;
 
 use crate::array::{Array, ElementType, Shape};
-use crate::check::{Draft, Outcome, Suite, refused, require};
-use crate::checks::fixtures::{
-    double_sample, doubles, doubling, holds, sample, scaled, upload_all,
-};
+use crate::checks::fixtures::{double_sample, doubles, doubling, holds, sample, scaled};
 use crate::context::{Context, options_for};
+use crate::execution::upload_all;
 use crate::host::{
     self, Buffer, Client, CompileOptions, HostMemory, Launch, Loaded, Upload, Value,
 };
+use crate::outcome::{Outcome, refused, require};
+use crate::suite::{Draft, Suite};
 
 /// The plugin's answer to a misuse, unless the steps before that failed.
 type Answer<T = ()> = Outcome<host::Result<T>>;

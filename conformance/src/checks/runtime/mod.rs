@@ -18,7 +18,8 @@ mod serialization;
 mod topology;
 mod transfers;
 
-use crate::check::{Check, Suite};
+use crate::check::Check;
+use crate::suite::Suite;
 
 pub fn register(checks: &mut Vec<Check>) {
     let mut add = |name: &str, register: fn(&mut Suite)| {

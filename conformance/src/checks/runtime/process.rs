@@ -5,10 +5,13 @@ use std::hint::black_box;
 use prost::Message;
 
 use crate::array::{Array, ElementType};
-use crate::check::{Failure, Isolation, Outcome, Stop, Suite, refused, require};
+use crate::check::Isolation;
 use crate::checks::fixtures::{Slow, double_sample, doubles, doubling, eventually, linger, sample};
 use crate::context::{Context, options_for};
+use crate::failure::Failure;
 use crate::host::{HostMemory, Upload};
+use crate::outcome::{Outcome, Stop, refused, require};
+use crate::suite::Suite;
 
 /// A number from `/proc/self/status`.
 fn status_field(name: &str) -> Outcome<i64> {

@@ -3,9 +3,10 @@
 use prost::Message;
 
 use super::metadata::reversed_replicas;
-use crate::check::{Suite, refused, same};
 use crate::checks::fixtures::{double_sample, doubles, doubling, sample, sums};
 use crate::context::options_for;
+use crate::outcome::{refused, same};
+use crate::suite::Suite;
 
 pub fn register(suite: &mut Suite) {
     suite

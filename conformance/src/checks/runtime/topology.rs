@@ -2,10 +2,12 @@
 
 use prost::Message;
 
-use crate::check::{Failure, Outcome, Stop, Suite, if_supported, require, same};
 use crate::checks::fixtures::{doubles, doubling, is_text, sample, well_named};
 use crate::context::options_for;
+use crate::failure::Failure;
 use crate::host::{self, Description, Device, Topology};
+use crate::outcome::{Outcome, Stop, if_supported, require, same};
+use crate::suite::Suite;
 
 fn ids_and_kinds(descriptions: Vec<Description>) -> host::Result<Vec<(i32, String)>> {
     descriptions

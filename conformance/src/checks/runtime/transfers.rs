@@ -2,10 +2,11 @@
 
 use crate::array::ElementType::{Bf16, C128, F32, F64, I1, I4, I32, U8, U32};
 use crate::array::{Array, ElementType, Shape};
-use crate::check::{Outcome, Suite, same};
 use crate::checks::fixtures::holds;
 use crate::context::Context;
 use crate::host::{HostMemory, Semantics, Upload};
+use crate::outcome::{Outcome, same};
+use crate::suite::Suite;
 
 pub fn types(suite: &mut Suite) {
     for &element in ElementType::ALL {

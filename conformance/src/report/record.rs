@@ -1,0 +1,106 @@
+//! The result of one check.
+
+use serde::Serialize;
+
+use super::status::Status;
+use super::text::excerpt;
+use crate::check::Check;
+use crate::failure::Failure;
+use crate::level::Level;
+
+/// The result of one check.
+#[derive(Serialize)]
+pub struct Record {
+    pub id: String,
+    pub status: Status,
+    #[serde(flatten)]
+    pub level: Level,
+    pub rule: String,
+    pub seconds: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actual: Option<String>,
+    /// The call that was in progress when the process died.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
+    /// The end of what the plugin printed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// The command that runs this check alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reproducer: Option<String>,
+    /// Whether the baseline excuses this failure.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub known: bool,
+}
+
+impl Record {
+    pub fn new(check: &Check, status: Status, message: Option<String>) -> Self {
+        let only_advice = status.is_failure() && check.level == Level::Advice;
+        Self {
+            id: check.id.clone(),
+            status: if only_advice { Status::Warn } else { status },
+            level: check.level.clone(),
+            rule: check.rule.clone(),
+            seconds: 0.0,
+            message: message.as_deref().map(excerpt),
+            expected: None,
+            actual: None,
+            call: None,
+            output: None,
+            note: None,
+            repeat: None,
+            reproducer: None,
+            known: false,
+        }
+    }
+
+    pub fn failed(check: &Check, status: Status, failure: Failure, output: String) -> Self {
+        let (expected, actual) =
+            failure.mismatch.unwrap_or_else(|| (check.rule.clone(), failure.message.clone()));
+        Self {
+            expected: Some(excerpt(&expected)),
+            actual: Some(excerpt(&actual)),
+            output: Some(excerpt(output.trim_end())).filter(|output| !output.is_empty()),
+            ..Self::new(check, status, Some(failure.message))
+        }
+    }
+
+    pub fn is_new_failure(&self) -> bool {
+        self.status.is_failure() && !self.known
+    }
+
+    /// The rule and how it was broken, a labelled line for each part.
+    pub fn explanation(&self) -> String {
+        let rule = Some(format!("{} ({})", self.rule, self.level));
+        let says_more = self.actual != self.message;
+        let parts = [
+            (if says_more { "rule" } else { "expected" }, &rule),
+            (if says_more { "problem" } else { "actual" }, &self.message),
+            ("expected", if says_more { &self.expected } else { &None }),
+            ("actual", if says_more { &self.actual } else { &None }),
+            ("output", &self.output),
+            ("program", &self.reproducer),
+            ("repeat", &self.repeat),
+        ];
+        let line = |(label, text): (&str, &Option<String>)| {
+            Some(format!(
+                "{label:<9} {}\n",
+                text.as_ref()?.trim_end().replace('\n', "\n          ")
+            ))
+        };
+        parts.into_iter().filter_map(line).collect()
+    }
+}
+
+/// The first two parts of an id, such as `op.add`.
+pub fn family(id: &str) -> &str {
+    id.match_indices('.').nth(1).map_or(id, |(end, _)| &id[..end])
+}

@@ -1,6 +1,7 @@
 """The append-only log of test outcomes, and how two logs are scored."""
 
 import json
+import random
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -32,10 +33,15 @@ def load(log: Path) -> dict[str, Outcome]:
     return {outcome.test: outcome for outcome in outcomes}
 
 
-def load_exclusions(path: Path) -> set[str]:
-    """The test ids of an exclusion list, whose `#` lines give the reasons."""
+def load_list(path: Path) -> set[str]:
+    """The test ids of a list, whose `#` lines give the reasons."""
     lines = (line.strip() for line in path.read_text().splitlines())
     return {line for line in lines if line and not line.startswith("#")}
+
+
+def is_sampled(test: str, fraction: float) -> bool:
+    """Whether a test is in the seeded sample. That depends on its name alone."""
+    return random.Random(test).random() < fraction
 
 
 @dataclass(frozen=True)
@@ -64,3 +70,17 @@ def score(
     outcomes = (plugin.get(test, Outcome(test, "fail", "not run")) for test in counted)
     failures = [outcome for outcome in outcomes if outcome.status != "pass"]
     return Score(len(counted), len(passing) - len(counted), failures)
+
+
+def objections(score: Score, required_rate: float, known_failures: set[str] | None) -> list[str]:
+    """Why a score is not good enough. With `known_failures`, exactly those tests must fail."""
+    found = [f"{each.test} crashed" for each in score.failures if each.status == "crash"]
+    if not score.counted:
+        found.append("no test was counted")
+    elif score.rate < required_rate:
+        found.append(f"the rate is below {required_rate:.2%}")
+    if known_failures is not None:
+        failed = {failure.test for failure in score.failures}
+        found += [f"{test} is a new failure" for test in sorted(failed - known_failures)]
+        found += [f"{test} is listed, but did not fail" for test in sorted(known_failures - failed)]
+    return found

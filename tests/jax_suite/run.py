@@ -39,11 +39,20 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--results", type=Path, default=Path("target/jax-suite"), help="log folder")
     parser.add_argument("--files", nargs="+", default=FILES, help="names without `_test.py`")
     parser.add_argument("--cases", type=int, default=10, help="JAX_NUM_GENERATED_CASES")
-    parser.add_argument("--required-rate", type=float, default=REQUIRED_RATE, help="for each file")
+    parser.add_argument("--sample", type=float, default=1, help="the fraction of tests to run")
+    parser.add_argument("--known-failures", type=Path, help="a list of all tests that must fail")
+    parser.add_argument(
+        "--required-rate",
+        type=float,
+        help=f"for each file; {REQUIRED_RATE} unless --known-failures is given",
+    )
     parser.add_argument("--timeout", type=float, default=300, help="seconds for one test")
     parser.add_argument("--rerun", choices=["failures", "all"], help="forget the plugin's outcomes")
     parser.add_argument("--no-baseline", action="store_true", help="use the baseline as it stands")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.required_rate is None:
+        arguments.required_rate = 0 if arguments.known_failures else REQUIRED_RATE
+    return arguments
 
 
 def forget(log: Path, keep: set[results.Status]) -> None:
@@ -74,14 +83,29 @@ def run_file(test_file: Path, log: Path, environment: dict[str, str], timeout: f
         results.append(log, results.Outcome(running[0].test, status, last_words))
 
 
-def report(name: str, score: results.Score, required_rate: float) -> bool:
-    """Prints a file's score, and says whether it is good enough."""
+def judge(
+    test_file: Path, baseline: Path, log: Path, arguments: argparse.Namespace
+) -> tuple[results.Score, list[str]]:
+    """Scores the sampled tests of a file. The logs may also hold others, from an earlier run."""
+
+    def is_chosen(test: str) -> bool:
+        return test.startswith(f"{test_file.name}::") and results.is_sampled(test, arguments.sample)
+
+    on_cpu = {test: outcome for test, outcome in results.load(baseline).items() if is_chosen(test)}
+    score = results.score(on_cpu, results.load(log), results.load_list(HERE / "exclusions.txt"))
+    known = None
+    if arguments.known_failures:
+        known = set(filter(is_chosen, results.load_list(arguments.known_failures)))
+    return score, results.objections(score, arguments.required_rate, known)
+
+
+def report(name: str, score: results.Score, objections: list[str]) -> None:
     print(f"{name}: {score.passed}/{score.counted} ({score.rate:.2%}), {score.excluded} excluded")
     for failure in score.failures:
         last_line = failure.detail.strip().rpartition("\n")[2]
         print(f"  {failure.status} {failure.test}: {last_line[:160]}")
-    crashed = any(failure.status == "crash" for failure in score.failures)
-    return score.rate >= required_rate and not crashed
+    for objection in objections:
+        print(f"  error: {objection}")
 
 
 def plugin_environment(arguments: argparse.Namespace) -> dict[str, str]:
@@ -95,11 +119,13 @@ def plugin_environment(arguments: argparse.Namespace) -> dict[str, str]:
 
 def main() -> int:
     arguments = parse_arguments()
-    common = {"JAX_NUM_GENERATED_CASES": str(arguments.cases)}
+    common = {
+        "JAX_NUM_GENERATED_CASES": str(arguments.cases),
+        "JAX_SUITE_SAMPLE": str(arguments.sample),
+    }
     # A test's id says nothing of its parameters, which change with the number of cases.
     folder = arguments.results / f"{arguments.cases}-cases"
     folder.mkdir(parents=True, exist_ok=True)
-    exclusions = results.load_exclusions(HERE / "exclusions.txt")
 
     good = True
     for name in arguments.files:
@@ -113,8 +139,9 @@ def main() -> int:
         if arguments.rerun:
             forget(log, keep={"pass"} if arguments.rerun == "failures" else set())
         run_file(test_file, log, common | plugin_environment(arguments), arguments.timeout)
-        score = results.score(results.load(baseline), results.load(log), exclusions)
-        good &= report(name, score, arguments.required_rate)
+        score, objections = judge(test_file, baseline, log, arguments)
+        report(name, score, objections)
+        good &= not objections
     return 0 if good else 1
 
 

@@ -66,9 +66,10 @@ def main(test_file: Path, log: Path, timeout: float) -> None:
     importlib.import_module("jax").devices()
 
     finished = results.load(log)
+    fraction = float(os.environ.get("JAX_SUITE_SAMPLE", 1))
     for test in flatten(unittest.defaultTestLoader.loadTestsFromModule(module)):
         name = f"{test_file.name}::{type(test).__name__}::{test._testMethodName}"
-        if name not in finished:
+        if name not in finished and results.is_sampled(name, fraction):
             results.append(log, results.Outcome(name, "running"))
             faulthandler.dump_traceback_later(timeout, exit=True)
             results.append(log, run_test(name, test))

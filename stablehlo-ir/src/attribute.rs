@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::op::EnumCase;
+use crate::element_type::ElementType;
+use crate::enum_case::EnumCase;
+use crate::literal::Literal;
 use crate::sdy::{MeshAxes, SdyAttribute};
-use crate::{ElementType, Literal, Type};
+use crate::types::Type;
 
 /// The most elements that a splat may have when it stands for a list, as it can claim any number.
 pub(crate) const LONGEST_SPLAT_LIST: usize = 256;

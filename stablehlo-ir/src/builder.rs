@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 
+use crate::attribute::Attributes;
+use crate::element_type::ElementType;
+use crate::error::{Error, Result};
 use crate::infer::result_types;
-use crate::op::{self, ComparisonDirection};
-use crate::{
-    Attributes, BinaryOp, ElementType, Error, FunctionId, Literal, Location, Module, Op, OpId,
-    Operation, RegionId, Result, TensorType, Type, UnaryOp, Value,
-};
+use crate::literal::Literal;
+use crate::location::Location;
+use crate::module::{FunctionId, Module, OpId, Operation, RegionId, Value};
+use crate::op::{self, BinaryOp, ComparisonDirection, Op, UnaryOp};
+use crate::types::{TensorType, Type};
 
 /// Appends operations to one region of a module.
 ///

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Debug;
 
-use crate::{Function, Module, Operation, RegionId, Value};
+use crate::module::{Function, Module, Operation, RegionId, Value};
 
 impl Module {
     /// Describes the first way in which `other` is a different program, or gives `None`.

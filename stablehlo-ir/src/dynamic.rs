@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::ElementType::{I32, I64};
+use crate::builder::Builder;
+use crate::element_type::ElementType::{I32, I64};
+use crate::error::{Result, require};
 use crate::limits::MAX_RANK;
-use crate::verify::require;
-use crate::{Builder, Literal, Module, Op, Operation, Result, Value, op};
+use crate::literal::Literal;
+use crate::module::{Module, Operation, Value};
+use crate::op::{self, Op};
 
 impl Op {
     /// Whether operands give what the op's static form has as attributes or as its result type.

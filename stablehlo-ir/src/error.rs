@@ -2,10 +2,21 @@
 
 use std::fmt;
 
-use crate::Location;
+use crate::location::Location;
 
 /// A result whose error is this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Returns an invalid-program error with this message unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::invalid(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use require;
 
 /// The class of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

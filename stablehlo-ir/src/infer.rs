@@ -1,9 +1,11 @@
 //! The result types that follow from an op's operands and attributes.
 
-use crate::op::{self, schema::Count};
-use crate::{
-    BinaryOp, ElementType, Error, Module, Op, RegionId, Result, TensorType, Type, UnaryOp, Value,
-};
+use crate::element_type::ElementType;
+use crate::error::{Error, Result};
+use crate::module::{Module, RegionId, Value};
+use crate::op::schema::Count;
+use crate::op::{self, BinaryOp, Op, UnaryOp};
+use crate::types::{TensorType, Type};
 
 /// Checks that an op has as many operands, results or regions as the table says.
 pub(crate) fn check_count(expected: Count, found: usize, what: &str) -> Result<()> {

@@ -45,6 +45,7 @@ mod difference;
 mod display;
 mod dynamic;
 mod element_type;
+mod enum_case;
 mod error;
 mod infer;
 pub mod limits;

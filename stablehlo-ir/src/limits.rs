@@ -2,7 +2,7 @@
 //!
 //! Constants are bounded only by memory, and a tensor's bytes by what an `isize` can count.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The ops of a program, returns included. To be partitioned, it must also have no more than this
 /// with its calls inlined.

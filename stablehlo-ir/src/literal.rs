@@ -4,7 +4,10 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{ElementKind, ElementType, Error, Result, ShapedType, TensorType, Type, memory};
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::{Error, Result};
+use crate::memory;
+use crate::types::{ShapedType, TensorType, Type};
 
 /// A constant tensor, in row-major order and the memory convention of [`ElementType`].
 ///

@@ -2,7 +2,10 @@
 
 use crate::chlo::expand_chlo;
 use crate::dynamic::resolve_dynamic_ops;
-use crate::{Error, Module, Result, bytecode, text, verify};
+use crate::error::{Error, Result};
+use crate::module::Module;
+use crate::verify::verify;
+use crate::{bytecode, text};
 
 /// Reads bytecode or text, whichever the bytes are, without changing or checking the program.
 pub fn read(bytes: &[u8]) -> Result<Module> {

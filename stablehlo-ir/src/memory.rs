@@ -1,6 +1,6 @@
 //! Allocations as large as a constant, whose failure must be an error rather than an abort.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Makes room for `more` bytes.
 pub(crate) fn reserve(bytes: &mut Vec<u8>, more: usize) -> Result<()> {

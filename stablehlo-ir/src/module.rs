@@ -4,9 +4,12 @@ use std::collections::HashMap;
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
-use crate::op::ReplicaGroups;
+use crate::attribute::Attributes;
+use crate::error::{Error, Result};
+use crate::location::Location;
+use crate::op::{Op, ReplicaGroups};
 use crate::sdy::{Mesh, MeshAxes, MeshRef};
-use crate::{Attributes, Error, Location, Op, Result, TensorType, Type};
+use crate::types::{TensorType, Type};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident $prefix:literal,)*) => {$(

@@ -1,6 +1,6 @@
 //! The bit patterns of the floating-point types narrower than `f32`.
 
-use crate::ElementType;
+use crate::element_type::ElementType;
 
 /// Which bit patterns of a format are not ordinary numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

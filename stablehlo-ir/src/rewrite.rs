@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Builder, Error, FunctionId, Module, OpId, RegionId, Result, Value};
+use crate::builder::Builder;
+use crate::error::{Error, Result};
+use crate::module::{FunctionId, Module, OpId, RegionId, Value};
 
 impl Module {
     /// Every operation in a region and in the regions nested in it, each before its own bodies.

@@ -7,7 +7,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::display::{joined, quoted, symbol};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Devices arranged along named axes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

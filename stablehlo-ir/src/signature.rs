@@ -1,7 +1,11 @@
 //! What the caller of a program must know about it.
 
+use crate::attribute::{Attribute, Attributes};
+use crate::error::Result;
+use crate::module::Module;
 use crate::sdy::Mesh;
-use crate::{Attribute, Attributes, Module, Result, Sharding, Type};
+use crate::sharding::Sharding;
+use crate::types::Type;
 
 /// A program's name and the parameters and results of its entry point, at their global shapes.
 ///

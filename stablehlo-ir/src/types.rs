@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::display::joined;
+use crate::element_type::ElementType;
+use crate::error::{Error, Result};
 use crate::limits::check_rank;
-use crate::{ElementType, Error, Result};
 
 /// A tensor with a static shape. Cloning is cheap.
 ///

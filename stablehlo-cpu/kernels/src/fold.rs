@@ -4,8 +4,9 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use stablehlo_ir::{BinaryOp, ElementType};
 
 use crate::elementwise::Real;
+use crate::layout::Axis;
 use crate::simd::vectorised;
-use crate::{Axis, Threads};
+use crate::threads::Threads;
 
 /// Rows shorter than this are folded from left to right, and longer ones in several lanes.
 pub const SEQUENTIAL_ROW: usize = 16;

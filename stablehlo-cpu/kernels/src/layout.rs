@@ -4,8 +4,21 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::by_width;
 use crate::simd::vectorised;
+
+/// Calls a function whose const parameter is the width of an element in bytes.
+macro_rules! by_width {
+    ($width:expr, $($function:ident).+($($argument:expr),*)) => {
+        match $width {
+            1 => $($function).+::<1>($($argument),*),
+            2 => $($function).+::<2>($($argument),*),
+            4 => $($function).+::<4>($($argument),*),
+            8 => $($function).+::<8>($($argument),*),
+            _ => $($function).+::<16>($($argument),*),
+        }
+    };
+}
+pub(crate) use by_width;
 
 /// A run of equally spaced elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -36,17 +36,3 @@ pub use sort::Ranking;
 pub use threads::Threads;
 pub use transfer::Transfer;
 pub use windows::Windows;
-
-/// Calls a function whose const parameter is the width of an element in bytes.
-macro_rules! by_width {
-    ($width:expr, $($function:ident).+($($argument:expr),*)) => {
-        match $width {
-            1 => $($function).+::<1>($($argument),*),
-            2 => $($function).+::<2>($($argument),*),
-            4 => $($function).+::<4>($($argument),*),
-            8 => $($function).+::<8>($($argument),*),
-            _ => $($function).+::<16>($($argument),*),
-        }
-    };
-}
-use by_width;

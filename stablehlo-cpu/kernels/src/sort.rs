@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::{Block, Threads};
+use crate::heap::Block;
+use crate::threads::Threads;
 
 /// From this length on, sorting by digits beats sorting by comparison.
 const RADIX_LENGTH: usize = 1024;

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::FloatMode;
+use crate::float_mode::FloatMode;
 
 /// Work shorter than this is not worth another thread.
 const NANOSECONDS_PER_THREAD: usize = 8_000;

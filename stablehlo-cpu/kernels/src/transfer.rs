@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::layout::read_run;
+use crate::layout::{Layout, by_width, read_run};
 use crate::simd::{transposed, vectorised};
-use crate::{Layout, Threads, by_width};
+use crate::threads::Threads;
 
 /// The side of the squares in which a transposition goes: a cache line or more each way.
 const SQUARE: usize = 32;

@@ -2,9 +2,11 @@
 
 use bytemuck::cast_slice;
 
-use crate::layout::read_run;
+use crate::fold::Combiner;
+use crate::layout::{Layout, by_width, read_run};
 use crate::simd::{prefetch, vectorised};
-use crate::{Combiner, Layout, Threads, Transfer, by_width};
+use crate::threads::Threads;
+use crate::transfer::Transfer;
 
 /// How many windows ahead to ask for memory.
 const LOOKAHEAD: usize = 4;

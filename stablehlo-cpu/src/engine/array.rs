@@ -3,7 +3,7 @@
 use stablehlo_cpu_kernels::Layout;
 use stablehlo_ir::ElementType;
 
-use super::graph::Id;
+use super::node_id::Id;
 use crate::strided::{pick, row_major};
 use crate::tensor::Dims;
 

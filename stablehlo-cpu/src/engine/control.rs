@@ -1,53 +1,45 @@
 //! Runs loops and branches.
 
-use super::graph::Graph;
-use super::routine::{Context, Routine};
+use std::sync::Arc;
+
+use super::graph::{Body, Loop};
+use super::routine::Context;
 #[cfg(feature = "cranelift")]
 use super::{heat::WhenHot, native::Code};
 use crate::error::Result;
 use crate::storage::Storage;
 
-/// A region of a loop or a branch.
-pub(super) struct Body {
-    pub(super) routine: Routine,
-    pub(super) graph: Graph,
-}
-
-/// Both regions take the state followed by the captured values.
-pub(super) struct Loop {
-    pub(super) condition: Body,
-    pub(super) body: Body,
+/// A loop, with the machine code that it gets once it is hot.
+pub(super) struct LoopRunner {
+    repeated: Arc<Loop>,
     #[cfg(feature = "cranelift")]
     code: WhenHot<Code>,
 }
 
-impl Loop {
-    pub(super) fn new(condition: Body, body: Body) -> Self {
+impl LoopRunner {
+    pub(super) fn new(repeated: Arc<Loop>) -> Self {
         Self {
-            condition,
-            body,
+            repeated,
             #[cfg(feature = "cranelift")]
             code: WhenHot::default(),
         }
     }
 
-    pub(super) fn state_count(&self) -> usize {
-        self.body.graph.results.len()
-    }
-
     /// Counts an iteration, and gives the code that does all the rest if there is any by now.
     #[cfg(feature = "cranelift")]
     fn code(&self, context: &Context) -> Option<&Code> {
-        let steps = 1 + self.condition.routine.step_count() + self.body.routine.step_count();
+        let Loop { condition, body } = &*self.repeated;
+        let steps = 1 + condition.routine.step_count() + body.routine.step_count();
         self.code.get(steps * super::routine::STEP_NANOSECONDS, context.hot_nanoseconds, || {
-            let code = Code::compile(self, steps);
+            let code = Code::compile(&self.repeated, steps);
             tracing::debug!(steps, compiled = code.is_some(), "a loop is hot");
             code
         })
     }
 
     pub(super) fn run(&self, values: &mut Vec<Storage>, context: &Context) -> Result<()> {
-        let captures = values[self.state_count()..].to_vec();
+        let repeated = &*self.repeated;
+        let captures = values[repeated.state_count()..].to_vec();
         let [mut answer, mut condition_frame, mut body_frame] = Default::default();
         loop {
             #[cfg(feature = "cranelift")]
@@ -55,14 +47,19 @@ impl Loop {
                 native.run(values)?;
                 break;
             }
-            self.condition.routine.run_on(values, &mut answer, &mut condition_frame, context)?;
+            repeated.condition.routine.run_on(
+                values,
+                &mut answer,
+                &mut condition_frame,
+                context,
+            )?;
             if answer.pop().is_some_and(|proceed| proceed.bytes()[0] & 1 == 0) {
                 break;
             }
-            self.body.routine.run(values, &mut body_frame, context)?;
+            repeated.body.routine.run(values, &mut body_frame, context)?;
             values.extend_from_slice(&captures);
         }
-        values.truncate(self.state_count());
+        values.truncate(repeated.state_count());
         Ok(())
     }
 }

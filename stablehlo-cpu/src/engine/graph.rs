@@ -4,20 +4,15 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use stablehlo_cpu_kernels::{Combiner, Contraction, Fold, Function, Layout, Transfer, Windows};
 use stablehlo_ir::{BinaryOp, ElementType, OpId};
 
 use super::array::Array;
-use super::control::{Body, Loop};
 use super::mapper::Mapper;
-use super::routine::Task;
+use super::node_id::{Id, Inputs};
+use super::routine::{Routine, Task};
 use crate::scalar::{Bits, read_bits};
 use crate::storage::Storage;
-
-/// A node's position, which is after those of its inputs.
-pub(super) type Id = usize;
-pub(super) type Inputs = SmallVec<[Id; 3]>;
 
 pub(super) struct Node {
     pub(super) kind: Kind,
@@ -59,6 +54,24 @@ pub(super) enum Action {
     Branch(Arc<[Body]>),
     /// An op of the evaluator's, with the nanoseconds that it takes.
     Evaluated(Task, usize),
+}
+
+/// A region of a loop or a branch.
+pub(super) struct Body {
+    pub(super) routine: Routine,
+    pub(super) graph: Graph,
+}
+
+/// Both regions take the state followed by the captured values.
+pub(super) struct Loop {
+    pub(super) condition: Body,
+    pub(super) body: Body,
+}
+
+impl Loop {
+    pub(super) fn state_count(&self) -> usize {
+        self.body.graph.results.len()
+    }
 }
 
 impl Node {

@@ -14,6 +14,7 @@ mod lower;
 mod mapper;
 #[cfg(feature = "cranelift")]
 mod native;
+mod node_id;
 mod packing;
 mod routine;
 mod schedule;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use stablehlo_cpu_kernels::Threads;
 
-use super::graph::{Graph, Id};
+use super::node_id::Id;
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::plan::Source;
@@ -53,9 +53,14 @@ struct Step {
 }
 
 impl Routine {
-    pub(super) fn new(graph: &Graph, plan: Vec<Planned>, nanoseconds: usize) -> Self {
+    pub(super) fn new(
+        parameter_count: usize,
+        results: &[Id],
+        plan: Vec<Planned>,
+        nanoseconds: usize,
+    ) -> Self {
         let mut slots = Slots::new();
-        let results = slots.read(&graph.results);
+        let results = slots.read(results);
         let steps = plan.into_iter().rev().map(|Planned { task, inputs, outputs, source }| Step {
             task,
             outputs: slots.write(&outputs),
@@ -64,7 +69,7 @@ impl Routine {
         });
         let mut steps: Vec<_> = steps.collect();
         steps.reverse();
-        let parameters = slots.write(&(0..graph.parameters().len()).collect::<Vec<_>>());
+        let parameters = slots.write(&(0..parameter_count).collect::<Vec<_>>());
         Self { slot_count: slots.count(), parameters, steps, results, nanoseconds }
     }
 

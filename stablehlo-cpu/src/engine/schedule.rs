@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use stablehlo_cpu_kernels::Transfer;
 use stablehlo_ir::Module;
 
-use super::graph::{Action, Graph, Id, Kind};
+use super::graph::{Action, Graph, Kind};
+use super::node_id::Id;
 use super::routine::{Planned, Routine, STEP_NANOSECONDS, Task};
 use super::{fusion, tasks};
 use crate::plan::Source;
@@ -49,7 +50,7 @@ pub(super) fn routine(graph: &Graph, module: &Module) -> Routine {
     graph.results.iter().for_each(|&id| scheduler.states[id].must_be_stored = true);
     live().for_each(|id| scheduler.visit(id));
     scheduler.store_all(&graph.results);
-    Routine::new(graph, scheduler.plan, scheduler.nanoseconds)
+    Routine::new(graph.parameters().len(), &graph.results, scheduler.plan, scheduler.nanoseconds)
 }
 
 impl Scheduler<'_> {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use stablehlo_cpu_kernels::{Threads, Transfer};
 
-use super::control;
-use super::graph::{Action, Graph, Id, Kind};
+use super::control::{self, LoopRunner};
+use super::graph::{Action, Graph, Kind};
+use super::node_id::Id;
 use super::routine::Task;
 use crate::error::Result;
 use crate::storage::Storage;
@@ -94,8 +95,8 @@ pub(super) fn task(graph: &Graph, id: Id) -> (Task, usize) {
             (task.clone(), *cost)
         }
         Kind::Action(Action::Loop(repeated), _) => {
-            let repeated = repeated.clone();
-            (Arc::new(move |values, context| repeated.run(values, context)), usize::MAX)
+            let runner = LoopRunner::new(repeated.clone());
+            (Arc::new(move |values, context| runner.run(values, context)), usize::MAX)
         }
         Kind::Action(Action::Branch(bodies), _) => {
             let cost = bodies.iter().map(|body| body.routine.nanoseconds).max().unwrap_or(0);

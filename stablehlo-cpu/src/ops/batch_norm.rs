@@ -2,7 +2,7 @@
 
 use stablehlo_ir::ElementType;
 
-use super::convert;
+use super::convert::convert;
 use crate::error::Result;
 use crate::tensor::Tensor;
 

@@ -3,7 +3,7 @@
 use stablehlo_ir::TensorType;
 use stablehlo_ir::op::Convolution;
 
-use super::convert;
+use super::convert::convert;
 use super::matmul::{accumulator, matmul};
 use super::shape::{self, Padding};
 use super::window::{WindowAxis, window_strides};

@@ -3,8 +3,9 @@
 use stablehlo_ir::op::DotGeneral;
 use stablehlo_ir::{ElementType, TensorType, Type};
 
+use super::convert::convert;
 use super::matmul::{accumulator, matmul};
-use super::{convert, shape};
+use super::shape;
 use crate::error::Result;
 use crate::strided::{other_axes, pick};
 use crate::tensor::Tensor;

@@ -4,7 +4,8 @@ use num_complex::Complex64;
 use stablehlo_cpu_numerics::fft_rows;
 use stablehlo_ir::{ElementKind, ElementType};
 
-use super::{convert, shape};
+use super::convert::convert;
+use super::shape;
 use crate::error::Result;
 use crate::tensor::Tensor;
 

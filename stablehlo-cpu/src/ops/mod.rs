@@ -3,6 +3,7 @@
 pub(crate) mod batch_norm;
 pub(crate) mod body;
 pub(crate) mod collective;
+mod convert;
 pub(crate) mod convolution;
 pub(crate) mod dot;
 pub(crate) mod fft;
@@ -17,8 +18,9 @@ pub(crate) mod window;
 
 use stablehlo_ir::ElementType;
 
+pub(crate) use self::convert::convert;
 use crate::error::Result;
-use crate::scalar::{Elementwise, conversion};
+use crate::scalar::Elementwise;
 use crate::tensor::Tensor;
 
 /// Applies a kernel. An operand of rank 0 stands for every element, as in `select` and `clamp`.
@@ -34,16 +36,5 @@ pub(crate) fn elementwise(
     let mut out = Tensor::zeros(element, shape)?;
     let operands = std::array::from_fn(|n| operands.get(n).map_or(&[][..], Tensor::bytes));
     kernel.map(operands, out.bytes_mut()?);
-    Ok(out)
-}
-
-/// The `convert` op, keeping subnormals.
-pub(crate) fn convert(operand: Tensor, element: ElementType) -> Result<Tensor> {
-    if operand.element() == element {
-        return Ok(operand);
-    }
-    let mut out = Tensor::zeros(element, operand.dims())?;
-    let kernel = conversion(operand.element(), element, false);
-    kernel.map([operand.bytes(), &[], &[]], out.bytes_mut()?);
     Ok(out)
 }

@@ -5,7 +5,8 @@ use std::hash::{BuildHasher, RandomState};
 
 use stablehlo_ir::{ElementKind, ElementType};
 
-use super::{convert, shape};
+use super::convert::convert;
+use super::shape;
 use crate::error::Result;
 use crate::scalar::write_bits;
 use crate::tensor::Tensor;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use stablehlo_ir::ElementType;
 use stablehlo_ir::op::Pad;
 
+use super::convert::convert;
 use crate::error::Result;
 use crate::strided::{View, pick, row_major};
 use crate::tensor::{Dims, Tensor};
@@ -183,7 +184,7 @@ pub(crate) fn iota(element: ElementType, shape: &[usize], axis: usize) -> Result
     let counts = Tensor::build(ElementType::U64, &[shape[axis]], |counts: &mut [u64]| {
         counts.iter_mut().zip(0..).for_each(|(slot, count)| *slot = count);
     })?;
-    broadcast_in_dim(super::convert(counts, element)?, &[axis], shape)
+    broadcast_in_dim(convert(counts, element)?, &[axis], shape)
 }
 
 /// Reads the bits of `operand`, lowest first, as elements of another type.

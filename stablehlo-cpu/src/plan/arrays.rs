@@ -8,17 +8,18 @@ use super::control::identity;
 use super::routine::Action;
 use super::site::{Site, on_values, several, simple, variadic};
 use crate::error::{Error, Result};
+use crate::ops;
 use crate::ops::batch_norm::BatchNorm;
 use crate::ops::linalg::{self, Triangle};
 use crate::ops::random::{self, Generator};
 use crate::ops::shape::{self, Padding};
-use crate::ops::{self, convolution, dot, fft, indexing};
+use crate::ops::{convolution, dot, fft, indexing};
 use crate::scalar::{Kernel, MAX_OPERANDS, kernel_for};
 use crate::tensor::{Dims, Tensor};
 
 pub(super) fn action(site: &Site) -> Result<Option<Action>> {
     let first_result = site.operation.results().first();
-    let Some(result) = first_result.and_then(|&value| site.module().ty(value).as_tensor()) else {
+    let Some(result) = first_result.and_then(|&value| site.module.ty(value).as_tensor()) else {
         return Ok(None);
     };
     match site.op() {

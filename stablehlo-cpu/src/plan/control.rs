@@ -11,9 +11,7 @@ use crate::value::{Value, check_types};
 
 pub(super) fn action(site: &Site) -> Result<Option<Action>> {
     Ok(Some(match site.op() {
-        op @ (Op::Call(_) | Op::Composite(_)) => {
-            call(site.planner.callee(&op.callees()[0])?.clone())
-        }
+        op @ (Op::Call(_) | Op::Composite(_)) => call(site.callee(&op.callees()[0])?),
         Op::SdyNamedComputation(_) => call(site.regions[0].clone()),
         Op::If => branch(site.regions.clone(), |predicate| (predicate & 1) ^ 1),
         Op::Case => branch(site.regions.clone(), |index| index),
@@ -107,7 +105,7 @@ fn send(channel: i64) -> Action {
 
 fn receive(site: &Site, channel: i64) -> Result<Action> {
     let data = &site.operation.results()[..site.operation.results().len() - 1];
-    let (tensor_types, types) = (site.tensor_types(data)?, site.module().types(data));
+    let (tensor_types, types) = (site.tensor_types(data)?, site.module.types(data));
     Ok(on_values(move |_, environment| {
         let received = environment.receive_from_host(channel, &tensor_types);
         let mut values = to_values(received.map_err(Error::environment)?);

@@ -20,7 +20,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
     let Op::CustomCall(op) = site.op() else { return Ok(None) };
     let call = Call { site, op };
     Ok(Some(match op.call_target_name.as_str() {
-        target if site.planner.options.external_targets.contains(target) => call.external(),
+        target if site.options.external_targets.contains(target) => call.external(),
         "AllocateBuffer" => call.allocate()?,
         "ApproxTopK" => call.approximate_top_k()?,
         #[cfg(feature = "faer")]
@@ -73,7 +73,7 @@ impl Call<'_> {
     }
 
     fn result_types(&self) -> Vec<Type> {
-        self.site.module().types(self.site.operation.results())
+        self.site.module.types(self.site.operation.results())
     }
 
     fn returns<T: Clone + Into<Type>>(&self, expected: &[T]) -> Result<()> {
@@ -109,7 +109,7 @@ impl Call<'_> {
     }
 
     fn annotation(&self) -> Result<Action> {
-        self.returns(&self.site.module().types(self.site.operation.operands()))?;
+        self.returns(&self.site.module.types(self.site.operation.operands()))?;
         Ok(identity())
     }
 
@@ -151,7 +151,7 @@ impl Call<'_> {
     /// The exact answer is the best approximation. Without `aggregate_to_topk` the results may be
     /// longer than `top_k`, so their length is taken from their type.
     fn approximate_top_k(&self) -> Result<Action> {
-        let (site, module) = (self.site, self.site.module());
+        let (site, module) = (self.site, self.site.module);
         let operands = site.tensor_types(site.operation.operands())?;
         let inputs = &operands[..operands.len() / 2];
         let alike = inputs.iter().all(|input| input.dims() == inputs[0].dims());
@@ -178,7 +178,7 @@ impl Call<'_> {
             && module.types(module[comparator].results()) == [scalar(ElementType::Bool)];
         self.require(fits, "a comparator of two elements of each input")?;
 
-        let less = RegionBody::new(site.planner, comparator, site.planner.callee(name)?.clone())?;
+        let less = RegionBody::new(site.module, comparator, site.callee(name)?, site.flush())?;
         Ok(with_body(less, move |mut inputs, _, less| {
             inputs.truncate(inputs.len() / 2);
             let sorted = sort::sort(inputs, axis, less)?;

@@ -97,10 +97,6 @@ impl<'a> Planner<'a> {
         self.prepare(operation)
     }
 
-    fn callee(&self, name: &str) -> Result<&Arc<Routine>> {
-        Ok(&self.functions[&self.module.function(name)?])
-    }
-
     fn routine(&self, region: RegionId, captures: &[Value]) -> Result<Routine> {
         let region = &self.module[region];
         let mut prepared = Vec::with_capacity(region.ops().len());
@@ -137,13 +133,17 @@ impl<'a> Planner<'a> {
                 inputs.extend(captures);
             }
         }
-        Ok(Prepared { action: action(&Site { planner: self, operation, regions })?, inputs })
+        let Self { module, options, functions } = self;
+        Ok(Prepared {
+            action: action(&Site { module, options, functions, operation, regions })?,
+            inputs,
+        })
     }
 }
 
 fn action(site: &Site) -> Result<Action> {
     for &value in site.operation.operands().iter().chain(site.operation.results()) {
-        match site.module().ty(value) {
+        match site.module.ty(value) {
             Type::Future(types) => types.iter().try_for_each(Type::check_supported)?,
             ty => ty.check_supported()?,
         }

@@ -41,7 +41,7 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
             })
         }
         Op::Scatter(op) => {
-            let (op, drop_partial) = (op.clone(), site.planner.options.drop_partial_windows);
+            let (op, drop_partial) = (op.clone(), site.options.drop_partial_windows);
             with_body(site.body(0)?, move |mut inputs, region, body| {
                 let updates = region.promote(inputs.split_off(inputs.len() / 2 + 1))?;
                 let indices = inputs.remove(updates.len());

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use stablehlo_ir::{ElementType, Module, Op, RegionId};
 
-use super::Planner;
 use super::routine::Routine;
 use crate::environment::Environment;
 use crate::error::Result;
@@ -27,13 +26,17 @@ pub(super) struct RegionBody {
 }
 
 impl RegionBody {
-    pub(super) fn new(planner: &Planner, region: RegionId, routine: Arc<Routine>) -> Result<Self> {
-        let module = planner.module;
+    pub(super) fn new(
+        module: &Module,
+        region: RegionId,
+        routine: Arc<Routine>,
+        flush: bool,
+    ) -> Result<Self> {
         let parameters =
             module[region].params().iter().map(|&v| Ok(module.tensor_type(v)?.element()));
         Ok(Self {
             routine,
-            program: scalar_program(module, region, planner.options.flush_subnormals),
+            program: scalar_program(module, region, flush),
             parameters: parameters.collect::<Result<_>>()?,
         })
     }

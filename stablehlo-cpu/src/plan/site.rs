@@ -1,26 +1,30 @@
 //! An op in its module, and the helpers with which its [`Action`] is made.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use stablehlo_ir::{Module, Op, Operation, TensorType};
+use stablehlo_ir::{FunctionId, Module, Op, Operation, TensorType};
 
-use super::Planner;
 use super::region_body::RegionBody;
 use super::routine::{Action, Routine};
 use crate::environment::Environment;
 use crate::error::Result;
+use crate::options::Options;
 use crate::tensor::Tensor;
 use crate::value::Value;
 
 pub(super) struct Site<'a> {
-    pub(super) planner: &'a Planner<'a>,
+    pub(super) module: &'a Module,
+    pub(super) options: &'a Options,
+    /// Every function that the op reaches is among these.
+    pub(super) functions: &'a HashMap<FunctionId, Arc<Routine>>,
     pub(super) operation: &'a Operation,
     pub(super) regions: Vec<Arc<Routine>>,
 }
 
 impl Site<'_> {
-    pub(super) fn module(&self) -> &Module {
-        self.planner.module
+    pub(super) fn callee(&self, name: &str) -> Result<Arc<Routine>> {
+        Ok(self.functions[&self.module.function(name)?].clone())
     }
 
     pub(super) fn op(&self) -> &Op {
@@ -28,25 +32,25 @@ impl Site<'_> {
     }
 
     pub(super) fn flush(&self) -> bool {
-        self.planner.options.flush_subnormals
+        self.options.flush_subnormals
     }
 
     pub(super) fn operand(&self, position: usize) -> Result<TensorType> {
-        Ok(self.module().tensor_type(self.operation.operands()[position])?.clone())
+        Ok(self.module.tensor_type(self.operation.operands()[position])?.clone())
     }
 
     pub(super) fn result(&self, position: usize) -> Result<TensorType> {
-        Ok(self.module().tensor_type(self.operation.results()[position])?.clone())
+        Ok(self.module.tensor_type(self.operation.results()[position])?.clone())
     }
 
     pub(super) fn tensor_types(&self, values: &[stablehlo_ir::Value]) -> Result<Vec<TensorType>> {
-        values.iter().map(|&value| Ok(self.module().tensor_type(value)?.clone())).collect()
+        values.iter().map(|&value| Ok(self.module.tensor_type(value)?.clone())).collect()
     }
 
     /// One of the op's regions, as a function of single elements.
     pub(super) fn body(&self, position: usize) -> Result<RegionBody> {
         let routine = self.regions[position].clone();
-        RegionBody::new(self.planner, self.operation.regions()[position], routine)
+        RegionBody::new(self.module, self.operation.regions()[position], routine, self.flush())
     }
 }
 

@@ -4,7 +4,7 @@ use num_complex::Complex64;
 use stablehlo_ir::{BinaryOp, ElementType, Op, UnaryOp};
 
 use super::codec::{Codec, Pair, with_complex};
-use super::complex_math as math;
+use super::complex_math::{self as math};
 use super::kernel::{Kernel, kernel};
 
 pub(super) fn kernel_for(op: &Op, element: ElementType, flush: bool) -> Option<Kernel> {

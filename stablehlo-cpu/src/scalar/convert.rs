@@ -3,9 +3,9 @@
 use num_complex::Complex64;
 use stablehlo_ir::{ElementKind, ElementType};
 
+use super::bits::sign_extend;
 use super::codec::{Codec, with_complex, with_float, with_integer};
 use super::kernel::{Kernel, kernel};
-use super::sign_extend;
 
 /// Holds a value of any element type exactly.
 #[derive(Clone, Copy)]

@@ -2,10 +2,10 @@
 
 use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, UnaryOp};
 
+use super::bits::sign_extend;
 use super::codec::{Codec, with_integer};
 use super::compare::order_key;
 use super::kernel::{Kernel, kernel};
-use super::sign_extend;
 
 pub(super) fn kernel_for(op: &Op, element: ElementType) -> Option<Kernel> {
     let op = match (op, element) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::Bits;
+use super::bits::Bits;
 use super::codec::Codec;
 
 /// The most operands that an elementwise op has.

@@ -4,7 +4,10 @@ use smallvec::SmallVec;
 use stablehlo_ir::op::ComparisonDirection;
 use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op};
 
-use super::{Bits, Elementwise, Kernel, MAX_OPERANDS, compare, kernel_for};
+use super::bits::Bits;
+use super::compare;
+use super::dispatch::kernel_for;
+use super::kernel::{Elementwise, Kernel, MAX_OPERANDS};
 
 /// The position of a value among a program's registers: arguments, captures, then the rest.
 pub(crate) type Register = usize;

@@ -1,6 +1,7 @@
 //! The numbers and names that the format assigns.
 
-use crate::{ElementType, Version};
+use crate::element_type::ElementType;
+use crate::version::Version;
 
 pub const MAGIC: &[u8] = b"ML\xEFR";
 /// What precedes the StableHLO version in the producer string.

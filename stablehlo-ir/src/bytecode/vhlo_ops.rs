@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use crate::op::OpInfo;
 use crate::op::generic::RESULT_ACCURACY;
-use crate::op::schema::OpInfo;
 
 /// An op as bytecode names it.
 pub struct EncodedOp {

@@ -1,13 +1,14 @@
 //! CHLO's elementwise ops, with and without broadcasting.
 
 use super::formula::{Formula, Term};
-use super::{error_function, exact, gamma, trigonometry};
-use crate::op::{self, ComparisonDirection, ComparisonType};
-use crate::verify::require;
-use crate::{
-    Attribute, Attributes, Builder, ElementKind, ElementType, Error, Op, Operation, Result,
-    TensorType, Value,
-};
+use super::{attributes, error_function, exact, gamma, trigonometry};
+use crate::attribute::{Attribute, Attributes};
+use crate::builder::Builder;
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::{Error, Result, require};
+use crate::module::{Operation, Value};
+use crate::op::{self, ComparisonDirection, ComparisonType, Op};
+use crate::types::TensorType;
 
 /// `name` is without `chlo.`. Gives `None` if there is no such function.
 pub(super) fn function(b: &mut Builder, name: &str, operands: &[Value]) -> Result<Option<Value>> {
@@ -101,7 +102,7 @@ fn broadcast_operands(b: &mut Builder, operation: &Operation) -> Result<Vec<Valu
     let types = operation.operands.iter().map(|&operand| b.module().tensor_type(operand).cloned());
     let types = types.collect::<Result<Vec<_>>>()?;
     let rank = types.iter().map(|ty| ty.rank()).max().unwrap_or(0);
-    let placed = super::dims(&operation.attributes, "broadcast_dimensions")?;
+    let placed = attributes::dims(&operation.attributes, "broadcast_dimensions")?;
     let mapping = |own_rank: usize| {
         if own_rank < rank && placed.len() == own_rank {
             placed.clone()

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, PI};
 
 use super::formula::Term;
-use crate::ElementType;
+use crate::element_type::ElementType;
 
 /// From Giles, "Approximating the erfinv function" (2010), the constant coefficient first.
 const INVERSE_CENTRE: [f64; 9] = [

@@ -1,7 +1,7 @@
 //! Functions that are computed in the operands' own type.
 
 use super::formula::Term;
-use crate::{ElementKind, ElementType};
+use crate::element_type::{ElementKind, ElementType};
 
 fn integer_type(kind: ElementKind, bit_width: usize) -> Option<ElementType> {
     ElementType::ALL.iter().copied().find(|ty| ty.kind() == kind && ty.bit_width() == bit_width)

@@ -4,11 +4,14 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops;
 
-use crate::op::{self, ComparisonDirection};
-use crate::{
-    BinaryOp, Builder, ElementKind, ElementType, Literal, NarrowFloat, Op, Result, TensorType,
-    UnaryOp, Value,
-};
+use crate::builder::Builder;
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::Result;
+use crate::literal::Literal;
+use crate::module::Value;
+use crate::narrow_float::NarrowFloat;
+use crate::op::{self, BinaryOp, ComparisonDirection, Op, UnaryOp};
+use crate::types::TensorType;
 
 #[derive(PartialEq)]
 enum Node {

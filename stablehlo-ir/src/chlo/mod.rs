@@ -1,5 +1,6 @@
 //! CHLO, the ops that hosts use for convenience, in terms of StableHLO.
 
+mod attributes;
 mod elementwise;
 mod error_function;
 mod exact;
@@ -9,13 +10,15 @@ mod ragged_dot;
 mod scan;
 mod trigonometry;
 
+use self::attributes::{index, literal};
+use crate::builder::Builder;
 use crate::display::joined;
-use crate::op::{self, ComparisonDirection, ComparisonType};
-use crate::verify::require;
-use crate::{
-    Attribute, Attributes, Builder, ElementKind, ElementType, Error, Literal, Module, Op,
-    Operation, Result, TensorType, Type, Value,
-};
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::{Error, Result, require};
+use crate::literal::Literal;
+use crate::module::{Module, Operation, Value};
+use crate::op::{self, ComparisonDirection, ComparisonType, Op};
+use crate::types::{TensorType, Type};
 
 /// Replaces each CHLO op by StableHLO ops, and returns whether there were any.
 pub(crate) fn expand_chlo(module: &mut Module) -> Result<bool> {
@@ -67,36 +70,6 @@ fn expand(b: &mut Builder, operation: &Operation) -> Result<Vec<Value>> {
         Error::unsupported(format!("this op has no expansion for ({})", joined(&operands, ", ")))
     };
     Ok(vec![value.ok_or_else(unknown)?])
-}
-
-fn index(attributes: &Attributes, name: &str) -> Result<usize> {
-    let value = attributes.get(name).and_then(|value| value.as_i64()?.try_into().ok());
-    value
-        .ok_or_else(|| Error::invalid(format!("attribute `{name}` must be a non-negative integer")))
-}
-
-/// A list of dimensions, which is empty if it is absent.
-fn dims(attributes: &Attributes, name: &str) -> Result<Vec<usize>> {
-    let integers = attributes.get(name).map_or(Some(Vec::new()), Attribute::to_integers);
-    let dims = integers.and_then(|dims| dims.into_iter().map(|dim| dim.try_into().ok()).collect());
-    dims.ok_or_else(|| Error::invalid(format!("attribute `{name}` must be a list of dimensions")))
-}
-
-/// The attribute `value`, a tensor or a number.
-fn literal(attributes: &Attributes) -> Result<Literal> {
-    let scalar = |element: ElementType, bits: u64| {
-        Literal::new(
-            TensorType::scalar(element),
-            &bits.to_le_bytes()[..element.byte_width().min(8)],
-        )
-    };
-    match attributes.get("value") {
-        Some(Attribute::Literal(literal)) => Ok(literal.clone()),
-        Some(&Attribute::Bool(value)) => Ok(Literal::scalar(value)),
-        Some(&Attribute::Float(bits, element)) => scalar(element, bits),
-        Some(&Attribute::Integer(value, Type::Scalar(element))) => scalar(element, value as u64),
-        _ => Err(Error::invalid("attribute `value` must be a dense tensor or a real number")),
-    }
 }
 
 /// A stable descending sort along the last dimension, in which NaN is the largest.

@@ -1,11 +1,13 @@
 //! `chlo.ragged_dot`, as a dense product with one masked copy of the left operand for each group.
 
-use super::dims;
-use crate::op::{self, ComparisonDirection};
-use crate::verify::require;
-use crate::{
-    Attribute, BinaryOp, Builder, Error, Literal, Op, Operation, Result, TensorType, Value,
-};
+use super::attributes::dims;
+use crate::attribute::Attribute;
+use crate::builder::Builder;
+use crate::error::{Error, Result, require};
+use crate::literal::Literal;
+use crate::module::{Operation, Value};
+use crate::op::{self, BinaryOp, ComparisonDirection, Op};
+use crate::types::TensorType;
 
 pub(super) fn expand(
     b: &mut Builder,

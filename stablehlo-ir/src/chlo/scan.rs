@@ -1,9 +1,12 @@
 //! `chlo.scan`, as a loop over the slices of its inputs.
 
-use super::{dims, index};
-use crate::op::ComparisonDirection;
-use crate::verify::require;
-use crate::{Attribute, BinaryOp, Builder, Error, Literal, Op, Operation, RegionId, Result, Value};
+use super::attributes::{dims, index};
+use crate::attribute::Attribute;
+use crate::builder::Builder;
+use crate::error::{Error, Result, require};
+use crate::literal::Literal;
+use crate::module::{Operation, RegionId, Value};
+use crate::op::{BinaryOp, ComparisonDirection, Op};
 
 struct Scan<'a> {
     inputs: &'a [Value],

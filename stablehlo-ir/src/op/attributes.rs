@@ -1,14 +1,18 @@
 //! The attributes of StableHLO's ops: their names, types, defaults and spellings.
 
 use super::codec::{Flag, Form, Int32, Plain, Symbol};
+use super::compound_fields::{OutputOperandAlias, ReplicaGroups};
+use super::enums::{
+    ApiVersion, ComparisonDirection, ComparisonType, FftType, Precision, RngAlgorithm,
+    RngDistribution, TransposeKind,
+};
 use super::schema::{
     Field, FieldValue, Fields, Record, attribute_structs, field_value, first, take_field,
 };
-use super::{
-    ApiVersion, ComparisonDirection, ComparisonType, FftType, OutputOperandAlias, Precision,
-    ReplicaGroups, RngAlgorithm, RngDistribution, TransposeKind,
-};
-use crate::{Attribute, Attributes, Literal, Result, Type};
+use crate::attribute::{Attribute, Attributes};
+use crate::error::Result;
+use crate::literal::Literal;
+use crate::types::Type;
 
 const fn record(attribute: &'static str, name: &'static str, is_optional: bool) -> Record {
     Record { attribute, name, is_optional }

@@ -4,9 +4,12 @@
 
 use std::sync::Arc;
 
-use super::{ApiVersion, OutputOperandAlias, Precision, ReplicaGroups};
+use super::compound_fields::{OutputOperandAlias, ReplicaGroups};
+use super::enums::{ApiVersion, AttributeEnum, Precision};
+use crate::attribute::{Attribute, Attributes};
+use crate::literal::Literal;
 use crate::sdy::{AxisMove, AxisRef, SdyAttribute, TensorSharding};
-use crate::{Attribute, Attributes, Literal, Type};
+use crate::types::Type;
 
 /// Where an attribute is to be written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +39,18 @@ pub(crate) struct Int32;
 pub(crate) struct Flag;
 /// A symbol reference in text, a string in VHLO.
 pub(crate) struct Symbol;
+
+impl<T: AttributeEnum> Codec<T> for Plain {
+    const EXPECTED: &str = T::EXPECTED;
+
+    fn read(attribute: &Attribute) -> Option<T> {
+        if let Attribute::Enum(case) = attribute { T::from_case(*case) } else { None }
+    }
+
+    fn write(case: &T, _: Form) -> Attribute {
+        (*case).into()
+    }
+}
 
 macro_rules! codecs {
     ($($codec:ident for $ty:ty, $expected:literal, |$attribute:ident| $read:expr, |$value:ident, $form:pat_param| $write:expr;)*) => {$(

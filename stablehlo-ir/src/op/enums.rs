@@ -2,17 +2,8 @@
 
 use std::fmt;
 
-use super::codec::{Codec, Form, Plain};
-use crate::Attribute;
-
-/// A case of any of StableHLO's enums, as a generic attribute holds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct EnumCase {
-    kind: &'static str,
-    name: &'static str,
-    number: u64,
-    vhlo_code: u64,
-}
+use crate::attribute::Attribute;
+use crate::enum_case::EnumCase;
 
 impl EnumCase {
     /// The case written `#stablehlo<kind NAME>`.
@@ -23,21 +14,14 @@ impl EnumCase {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         CASES.iter().copied()
     }
+}
 
-    /// The name of the enum, such as `comparison_direction`.
-    pub fn kind(self) -> &'static str {
-        self.kind
-    }
+/// An enum that a generic attribute holds as an [`EnumCase`].
+pub(crate) trait AttributeEnum: Copy + Into<Attribute> {
+    /// What [`from_case`](Self::from_case) accepts, for error messages.
+    const EXPECTED: &str;
 
-    /// The name of the case, such as `EQ`.
-    pub fn name(self) -> &'static str {
-        self.name
-    }
-
-    /// The codes of the enum and of the case in bytecode.
-    pub(crate) fn codes(self) -> (u64, u64) {
-        (self.vhlo_code, self.number)
-    }
+    fn from_case(case: EnumCase) -> Option<Self>;
 }
 
 macro_rules! enums {
@@ -85,18 +69,11 @@ macro_rules! enums {
                 }
             }
 
-            impl Codec<$enum> for Plain {
+            impl AttributeEnum for $enum {
                 const EXPECTED: &str = concat!("a case of ", $kind);
 
-                fn read(attribute: &Attribute) -> Option<$enum> {
-                    match attribute {
-                        Attribute::Enum(case) if case.kind == $kind => $enum::from_name(case.name),
-                        _ => None,
-                    }
-                }
-
-                fn write(case: &$enum, _: Form) -> Attribute {
-                    (*case).into()
+                fn from_case(case: EnumCase) -> Option<Self> {
+                    Self::from_name(case.name).filter(|_| case.kind == $kind)
                 }
             }
         )*

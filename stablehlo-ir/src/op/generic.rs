@@ -5,9 +5,11 @@ use std::sync::{Arc, LazyLock};
 
 use super::attributes::CHANNEL;
 use super::codec::Form;
-use super::schema::{Field, OpInfo};
-use super::{Op, ResultAccuracyMode};
-use crate::{Attribute, Attributes, Error, Result};
+use super::enums::ResultAccuracyMode;
+use super::schema::Field;
+use super::table::{Op, OpInfo};
+use crate::attribute::{Attribute, Attributes};
+use crate::error::{Error, Result};
 
 /// The name of the attribute by which some unary ops ask for an accuracy.
 pub(crate) const RESULT_ACCURACY: &str = "result_accuracy";

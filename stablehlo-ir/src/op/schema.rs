@@ -3,7 +3,9 @@
 use std::fmt;
 
 use super::codec::{Codec, Form};
-use crate::{Attribute, Attributes, Error, Result, Version};
+use crate::attribute::{Attribute, Attributes};
+use crate::error::{Error, Result};
+use crate::version::Version;
 
 /// How many operands, results or regions an op has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,20 +30,6 @@ impl fmt::Display for Count {
             Self::AtLeast(count) => write!(f, "at least {count}"),
         }
     }
-}
-
-/// A row of the op table.
-pub(crate) struct OpInfo {
-    /// The name in text, with its dialect.
-    pub name: &'static str,
-    pub operands: Count,
-    pub results: Count,
-    pub regions: Count,
-    /// The VHLO ops that have stood for this one, `_v1` first; none for Shardy's ops.
-    pub revisions: &'static [Revision],
-    pub fields: &'static [Field],
-    /// Makes the op from attributes named as its fields, and removes those.
-    pub take: fn(&mut Attributes) -> Result<super::Op>,
 }
 
 /// One VHLO form of an op.

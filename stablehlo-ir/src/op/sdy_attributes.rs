@@ -2,8 +2,9 @@
 
 use super::codec::{Form, Int32, Plain};
 use super::schema::{Field, FieldValue, Fields, attribute_structs, field_value, first, take_field};
+use crate::attribute::{Attribute, Attributes};
+use crate::error::Result;
 use crate::sdy::{AxisMove, AxisRef, TensorSharding};
-use crate::{Attribute, Attributes, Result};
 
 attribute_structs! {
     /// The attributes of `sdy.all_gather`.

@@ -5,10 +5,26 @@
 use super::attributes::*;
 use super::codec::Form;
 use super::schema::{
-    Count, FieldValue, Fields, OpInfo, Revision, count, elementwise_ops, first, ops, revisions,
+    Count, Field, FieldValue, Fields, Revision, count, elementwise_ops, first, ops, revisions,
 };
 use super::sdy_attributes::*;
-use crate::Version;
+use crate::attribute::Attributes;
+use crate::error::Result;
+use crate::version::Version;
+
+/// A row of the op table.
+pub(crate) struct OpInfo {
+    /// The name in text, with its dialect.
+    pub name: &'static str,
+    pub operands: Count,
+    pub results: Count,
+    pub regions: Count,
+    /// The VHLO ops that have stood for this one, `_v1` first; none for Shardy's ops.
+    pub revisions: &'static [Revision],
+    pub fields: &'static [Field],
+    /// Makes the op from attributes named as its fields, and removes those.
+    pub take: fn(&mut Attributes) -> Result<Op>,
+}
 
 elementwise_ops! {
     /// An elementwise op with one operand. The result has the operand's type, except that `Abs`,

@@ -6,8 +6,11 @@
 
 use std::collections::HashMap;
 
+use crate::error::Result;
+use crate::op::BinaryOp;
+use crate::sharding::Sharding;
 use crate::sharding::coordinate::Coordinate;
-use crate::{BinaryOp, Result, Sharding, TensorType, Type};
+use crate::types::{TensorType, Type};
 
 /// A coordinate of prime size, by its place in [`Axes`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -11,45 +11,20 @@
 
 mod layout;
 mod lower;
+mod options;
 mod plain;
 mod plan;
 mod propagate;
 mod rules;
 
+pub use self::options::PartitionOptions;
 use self::plain::Copier;
+use crate::error::{Error, Result};
 use crate::limits::MAX_OPS;
+use crate::module::Module;
+use crate::sharding::Sharding;
 use crate::sharding::coordinate::partition_count;
-use crate::{Error, Module, Result, Sharding, verify};
-
-/// How many devices run a program, and what the partitioner may decide.
-#[derive(Clone, Debug)]
-pub struct PartitionOptions {
-    replicas: usize,
-    partitions: usize,
-    open_params: Vec<bool>,
-    open_results: Vec<bool>,
-}
-
-impl PartitionOptions {
-    /// Options under which parameters without a sharding are replicated, and results without one
-    /// get whichever comes naturally.
-    pub fn new(replicas: usize, partitions: usize) -> Self {
-        Self { replicas, partitions, open_params: vec![false], open_results: vec![true] }
-    }
-
-    /// Which parameters may be split beyond what they state: one flag each, one for all, or no
-    /// flags for none. This is XLA's `allow_spmd_sharding_propagation_to_parameters`.
-    #[must_use]
-    pub fn open_params(self, open_params: Vec<bool>) -> Self {
-        Self { open_params, ..self }
-    }
-
-    /// The same for results: XLA's `allow_spmd_sharding_propagation_to_output`.
-    #[must_use]
-    pub fn open_results(self, open_results: Vec<bool>) -> Self {
-        Self { open_results, ..self }
-    }
-}
+use crate::verify::verify;
 
 /// A per-device program, and how its parameters and results are spread over the partitions.
 #[derive(Clone, Debug)]
@@ -130,7 +105,7 @@ pub fn partition(module: &Module, options: &PartitionOptions) -> Result<Partitio
                 "with its calls inlined, the program has more than {MAX_OPS} ops to partition"
             )));
         }
-        let mut plan = plan::build(module, main, options)?;
+        let mut plan = plan::flatten::build(module, main, options)?;
         propagate::run(&mut plan);
         let (params, results) = (plan.shardings(&plan.params)?, plan.shardings(&plan.results)?);
         (lower::run(plan, options.replicas, &mut output)?, params, results)

@@ -2,18 +2,21 @@
 
 use std::collections::HashMap;
 
-use crate::op::ReplicaGroups;
+use crate::attribute::Attributes;
+use crate::builder::Builder;
+use crate::error::{Error, Result};
+use crate::module::{Function, Module, OpId, Operation, RegionId, Value};
+use crate::op::{Op, ReplicaGroups};
 use crate::sdy::TensorSharding;
-use crate::sharding::GSPMD_SHARDING;
-use crate::{
-    Attributes, Builder, Error, Function, Module, Op, OpId, Operation, RegionId, Result, Type,
-    Value,
-};
+use crate::sharding::gspmd::GSPMD_SHARDING;
+use crate::types::Type;
 
 /// The custom calls by which GSPMD constrains a value, and enters and leaves a manual region.
 pub const CONSTRAIN: &str = "Sharding";
 pub const ENTER: &str = "SPMDFullToShardShape";
 pub const EXIT: &str = "SPMDShardToFullShape";
+/// The custom call by which a program learns how a value was split.
+pub const SHARD_BOUNDS: &str = "ShardBounds";
 
 pub fn call_target(op: &Op) -> Option<&str> {
     if let Op::CustomCall(call) = op { Some(&call.call_target_name) } else { None }

@@ -7,7 +7,9 @@ use std::cmp::Reverse;
 use super::layout::{Axis, Layout};
 use super::plan::{Plan, Role};
 use super::rules::{Dims, Kind, Rule, rule_of};
-use crate::{Op, OpId, TensorType, Value};
+use crate::module::{OpId, Value};
+use crate::op::Op;
+use crate::types::TensorType;
 
 /// Each pass sweeps the program in both directions; real programs settle in two or three.
 const MAX_PASSES: usize = 16;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::error::{Error, Result};
 use crate::limits::MAX_DEVICES;
 use crate::sdy::{AxisRef, Mesh};
-use crate::{Error, Result};
 
 /// The number of partitions in an arrangement of this shape.
 pub(crate) fn partition_count(shape: impl IntoIterator<Item = usize>) -> Result<usize> {

@@ -2,10 +2,14 @@
 
 use std::str::FromStr;
 
+use super::Sharding;
 use super::coordinate::{Coordinate, check_order, partition_count};
-use super::{GSPMD_SHARDING, Sharding};
+use crate::attribute::Attributes;
+use crate::error::{Error, Result};
 use crate::limits::MAX_DEVICES;
-use crate::{Attributes, Error, Result};
+
+/// The attribute that holds a sharding in GSPMD's notation.
+pub(crate) const GSPMD_SHARDING: &str = "mhlo.sharding";
 
 /// A few characters stand for a table with an entry for each device and dimension.
 const MAX_EXPANSION: usize = 16 * MAX_DEVICES;

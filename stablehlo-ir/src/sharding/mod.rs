@@ -1,20 +1,16 @@
 //! How a tensor is spread over partitions, whichever notation stated it.
 
+pub(crate) mod attributes;
 pub(crate) mod coordinate;
 pub(crate) mod gspmd;
 
 use std::fmt;
 
 use self::coordinate::{Coordinate, check_order, overlapping_axes, partition_count};
-use self::gspmd::Gspmd;
 use crate::display::joined;
-use crate::sdy::{Mesh, SdyAttribute, TensorSharding};
-use crate::{Attribute, Attributes, Error, Result, TensorType};
-
-/// The attribute that holds a sharding in Shardy's notation.
-pub(crate) const SDY_SHARDING: &str = "sdy.sharding";
-/// The attribute that holds a sharding in GSPMD's notation.
-pub(crate) const GSPMD_SHARDING: &str = "mhlo.sharding";
+use crate::error::{Error, Result};
+use crate::sdy::{Mesh, TensorSharding};
+use crate::types::TensorType;
 
 /// Which part of a tensor each partition holds.
 ///
@@ -137,27 +133,6 @@ impl Sharding {
         Self::from_coordinates(&dims, &mesh.combined(&sharding.unreduced)?)
     }
 
-    /// The sharding that the attributes of a parameter or result state, if any.
-    pub(crate) fn from_attributes(
-        attributes: &Attributes,
-        meshes: &[(String, Mesh)],
-    ) -> Result<Option<Self>> {
-        if let Some(sharding) = sdy_shardings(attributes)?.first() {
-            return Self::from_sdy(sharding, sharding.mesh.resolve(meshes)?).map(Some);
-        }
-        match gspmd::from_attributes(attributes)?.as_slice() {
-            [] | [Gspmd::Unknown] => Ok(None),
-            [Gspmd::Plain(sharding), others @ ..]
-                if others.iter().all(|other| other.is(sharding)) =>
-            {
-                Ok(Some(sharding.clone()))
-            }
-            _ => Err(Error::unsupported(
-                "a parameter or result has a manual sharding, or a tuple of different ones",
-            )),
-        }
-    }
-
     /// The type of each partition's part. Where tiles do not divide a dimension, its size is
     /// rounded up and the last parts are padded.
     pub fn shard_type(&self, global: &TensorType) -> Result<TensorType> {
@@ -191,16 +166,6 @@ impl Sharding {
             .zip(shard.dims())
             .map(|(tile, size)| tile.of[partition] * size)
             .collect())
-    }
-}
-
-/// What `sdy.sharding` states: one sharding for a parameter, or one for each result of an op.
-pub(crate) fn sdy_shardings(attributes: &Attributes) -> Result<&[TensorSharding]> {
-    match attributes.get(SDY_SHARDING).map(Attribute::as_sdy) {
-        None => Ok(&[]),
-        Some(Some(SdyAttribute::Sharding(sharding))) => Ok(std::slice::from_ref(sharding)),
-        Some(Some(SdyAttribute::ShardingPerValue(shardings))) => Ok(shardings),
-        Some(_) => Err(Error::invalid(format!("attribute `{SDY_SHARDING}` must be a sharding"))),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The usual form of ops, `name %a, %b, keyword = value : types`, for the parser and the printer.
 
-use crate::op::schema::OpInfo;
+use crate::op::OpInfo;
 
 /// How the value after a keyword is written.
 #[derive(Clone, Copy)]

@@ -2,8 +2,11 @@
 
 use super::dims::{expect_length, expect_permutation};
 use super::site::{Site, same_types};
+use crate::error::{Error, Result, require};
 use crate::limits::MAX_CALL_DEPTH;
-use crate::{Error, Function, FunctionId, Module, Operation, RegionId, Result, Type, op};
+use crate::module::{Function, FunctionId, Module, Operation, RegionId};
+use crate::op;
+use crate::types::Type;
 
 pub(super) fn check_return(function: &Function, returned: &[Type]) -> Result<()> {
     same_types(format_args!("the results of @{}", function.name), returned, &function.result_types)

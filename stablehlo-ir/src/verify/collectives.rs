@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use super::control::{incoming, outgoing};
-use super::dims::size_of;
+use super::dims::{axes_size, size_of};
 use super::site::{Site, expect_type};
+use crate::element_type::ElementType;
+use crate::error::{Result, require};
 use crate::op::{self, ReplicaGroups};
-use crate::sdy::{AxisRef, Mesh};
-use crate::{ElementType, Error, Result, TensorType};
+use crate::types::TensorType;
 
 fn expect_distinct<'a>(what: &str, ids: impl IntoIterator<Item = &'a usize>) -> Result<()> {
     let mut seen = HashSet::new();
@@ -15,21 +16,6 @@ fn expect_distinct<'a>(what: &str, ids: impl IntoIterator<Item = &'a usize>) -> 
         require!(seen.insert(id), "id {id} appears twice in {what}");
     }
     Ok(())
-}
-
-/// The number of devices along these axes.
-pub(super) fn axes_size<'a>(
-    mesh: &Mesh,
-    axes: impl IntoIterator<Item = &'a AxisRef>,
-) -> Result<usize> {
-    axes.into_iter().try_fold(1usize, |product, axis| {
-        let whole = mesh.axes.iter().find(|(name, _)| **name == *axis.name);
-        let (_, whole) =
-            whole.ok_or_else(|| Error::invalid(format!("the mesh {mesh} has no axis {axis}")))?;
-        let size = axis.sub_axis.map_or(*whole, |(_, size)| size);
-        require!(size > 0, "the axis {axis} is empty");
-        Ok(product.saturating_mul(size))
-    })
 }
 
 /// Checks that groups hold each id from 0 up once, and returns the sizes that they state.

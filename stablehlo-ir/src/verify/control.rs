@@ -1,10 +1,12 @@
 //! Control flow, tokens, futures and manual computations.
 
-use super::collectives::axes_size;
-use super::dims::expect_length;
+use super::dims::{axes_size, expect_length};
 use super::site::{Site, expect_type, same_types, scalar};
+use crate::element_type::ElementType;
+use crate::error::{Error, Result, require};
+use crate::op::{self, Op};
 use crate::sdy::TensorSharding;
-use crate::{ElementType, Error, Op, Result, Type, op};
+use crate::types::Type;
 
 pub(super) fn branches(site: &Site) -> Result<()> {
     let selector = if site.operation.op == Op::If { ElementType::Bool } else { ElementType::I32 };

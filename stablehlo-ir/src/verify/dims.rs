@@ -3,7 +3,9 @@
 use std::fmt::Display;
 
 use crate::display::joined;
-use crate::{Error, Result, TensorType};
+use crate::error::{Error, Result, require};
+use crate::sdy::{AxisRef, Mesh};
+use crate::types::TensorType;
 
 pub(super) fn listed(items: &[impl Display]) -> String {
     format!("({})", joined(items, ", "))
@@ -97,4 +99,19 @@ impl Window<'_> {
         let counts: Option<_> = (0..input.len()).map(count).collect();
         counts.ok_or_else(|| Error::invalid("the padding or dilation is too large to address"))
     }
+}
+
+/// The number of devices along these axes.
+pub(super) fn axes_size<'a>(
+    mesh: &Mesh,
+    axes: impl IntoIterator<Item = &'a AxisRef>,
+) -> Result<usize> {
+    axes.into_iter().try_fold(1usize, |product, axis| {
+        let whole = mesh.axes.iter().find(|(name, _)| **name == *axis.name);
+        let (_, whole) =
+            whole.ok_or_else(|| Error::invalid(format!("the mesh {mesh} has no axis {axis}")))?;
+        let size = axis.sub_axis.map_or(*whole, |(_, size)| size);
+        require!(size > 0, "the axis {axis} is empty");
+        Ok(product.saturating_mul(size))
+    })
 }

@@ -2,8 +2,13 @@
 
 use super::dims::listed;
 use super::site::{Kinds, Site, common_shape, expect_type, scalar};
-use crate::op::{self, ComparisonType, ResultAccuracyMode, RngAlgorithm, RngDistribution};
-use crate::{Attribute, BinaryOp, ElementKind, ElementType, Op, Result, TensorType, UnaryOp};
+use crate::attribute::Attribute;
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::{Result, require};
+use crate::op::{
+    self, BinaryOp, ComparisonType, Op, ResultAccuracyMode, RngAlgorithm, RngDistribution, UnaryOp,
+};
+use crate::types::TensorType;
 
 pub(super) fn unary(site: &Site, op: UnaryOp) -> Result<()> {
     use UnaryOp::*;

@@ -3,7 +3,9 @@
 use super::dims::{expect_length, expect_sorted, expect_within, other_dims, pick};
 use super::shapes::expect_sizes;
 use super::site::{Kinds, Site, common_shape, expect_type};
-use crate::{Error, Result, TensorType, op};
+use crate::error::{Error, Result, require};
+use crate::op;
+use crate::types::TensorType;
 
 pub(super) fn dynamic_slice(site: &Site, sizes: &[usize]) -> Result<()> {
     let operands = site.operands()?;

@@ -5,8 +5,10 @@ use std::collections::HashMap;
 use super::dims::{Window, expect_length, expect_permutation, other_dims, pick};
 use super::shapes::expect_sizes;
 use super::site::{Kinds, Site, expect_type};
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::{Error, Result, require};
 use crate::op::{self, FftType, Precision, TransposeKind};
-use crate::{ElementKind, ElementType, Error, Result, TensorType};
+use crate::types::TensorType;
 
 pub(super) fn dot(site: &Site, dot: &op::Dot) -> Result<()> {
     let (lhs, rhs) = (site.operand(0)?, site.operand(1)?);

@@ -1,15 +1,5 @@
 //! The verifier: the constraints of the StableHLO specification.
 
-/// Returns an invalid-program error with this message unless the condition holds.
-macro_rules! require {
-    ($condition:expr, $($message:tt)+) => {
-        let holds: bool = $condition;
-        if !holds {
-            return Err($crate::Error::invalid(format!($($message)+)));
-        }
-    };
-}
-
 mod calls;
 mod collectives;
 mod control;
@@ -23,13 +13,14 @@ mod shapes;
 mod site;
 mod support;
 
-pub(crate) use require;
-use site::Site;
 pub use support::check_supported;
 
+use self::site::Site;
+use crate::error::{Result, require};
 use crate::infer::check_count;
 use crate::limits::MAX_NESTING;
-use crate::{Function, Module, Op, Operation, RegionId, Result, Value};
+use crate::module::{Function, Module, Operation, RegionId, Value};
+use crate::op::Op;
 
 /// Checks a module against the StableHLO specification, in time linear in its size.
 ///

@@ -2,7 +2,10 @@
 
 use super::dims::{Window, expect_positive, other_dims, pick, size_of};
 use super::site::{Kinds, Site, common_shape, expect_type, scalar};
-use crate::{ElementType, Op, Result, TensorType, op};
+use crate::element_type::ElementType;
+use crate::error::{Result, require};
+use crate::op::{self, Op};
+use crate::types::TensorType;
 
 /// Checks the inputs, initial values and body of a reduction. `reduced` gives its shape.
 fn reduction(site: &Site, reduced: impl FnOnce(&[usize]) -> Result<Vec<usize>>) -> Result<()> {

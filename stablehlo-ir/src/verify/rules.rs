@@ -4,7 +4,9 @@ use super::site::Site;
 use super::{
     calls, collectives, control, elementwise, indexing, linear_algebra, reductions, shapes,
 };
-use crate::{Error, Op, Result, Type};
+use crate::error::{Error, Result};
+use crate::op::Op;
+use crate::types::Type;
 
 pub(super) fn check(site: &Site) -> Result<()> {
     let op = &site.operation.op;

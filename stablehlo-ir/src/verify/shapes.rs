@@ -4,7 +4,10 @@ use super::dims::{
     expect_length, expect_permutation, expect_positive, expect_within, other_dims, size_of,
 };
 use super::site::{Kinds, Site, expect_type};
-use crate::{ElementType, Result, TensorType, op};
+use crate::element_type::ElementType;
+use crate::error::{Result, require};
+use crate::op;
+use crate::types::TensorType;
 
 pub(super) fn broadcast_in_dim(site: &Site, mapping: &[usize]) -> Result<()> {
     let (operand, result) = (site.operand(0)?, site.result(0)?);

@@ -1,8 +1,11 @@
 //! An operation under scrutiny, and the checks that many rules share.
 
 use super::dims::listed;
-use crate::ElementKind::{Bool, Complex, Float, Signed, Unsigned};
-use crate::{ElementKind, ElementType, Module, Operation, Result, TensorType, Type, Value};
+use crate::element_type::ElementKind::{Bool, Complex, Float, Signed, Unsigned};
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::{Result, require};
+use crate::module::{Module, Operation, Value};
+use crate::types::{TensorType, Type};
 
 /// An operation whose numbers of operands, results and regions are those of the op table.
 pub(super) struct Site<'m> {

@@ -1,6 +1,8 @@
 //! What is valid StableHLO, but beyond a backend with static shapes.
 
-use crate::{Error, Module, Op, Operation, Result, Value};
+use crate::error::{Error, Result};
+use crate::module::{Module, Operation, Value};
+use crate::op::Op;
 
 /// Refuses dynamic shapes, quantized types, infeed and outfeed by name, with an error of kind
 /// [`Unsupported`](crate::ErrorKind::Unsupported).

@@ -1,5 +1,7 @@
 //! Encodes the few x86-64 instructions that a compound needs.
 
+pub(super) const VECTOR_BYTES: usize = 32;
+
 /// A vector register's number.
 pub(super) type Register = u8;
 
@@ -84,7 +86,7 @@ impl Assembler {
         // RSP as the index stands for none.
         self.0.extend(index.map(|(scale, index)| scale << 6 | index << 3 | base & 7));
         if let Place::Slot(slot) = second {
-            self.0.extend(((slot * super::VECTOR_BYTES) as u32).to_le_bytes());
+            self.0.extend(((slot * VECTOR_BYTES) as u32).to_le_bytes());
         }
         self
     }
@@ -112,7 +114,7 @@ impl Assembler {
     /// at that very position, which may do some elements twice.
     pub(super) fn function(slots: usize, setup: &Self, body: &Self, lanes: usize) -> Vec<u8> {
         let mut code = vec![0x55, 0x48, 0x89, 0xe5, 0x48, 0x81, 0xec]; // push rbp; mov rbp, rsp; sub rsp,
-        code.extend(((slots * super::VECTOR_BYTES) as u32).to_le_bytes());
+        code.extend(((slots * VECTOR_BYTES) as u32).to_le_bytes());
         code.extend([0x48, 0x83, 0xe4, 0xe0, 0x31, 0xc9]); // and rsp, -32; xor ecx, ecx
         code.extend(&setup.0);
         let top = code.len();

@@ -5,10 +5,12 @@ use stablehlo_ir::ElementType::{self, Bool, F32, F64, I32, U32};
 use stablehlo_ir::UnaryOp::*;
 use stablehlo_ir::op::ComparisonDirection::{Eq, Le, Lt, Ne};
 
-use super::Term;
 use super::assembler::{LOAD, Opcode, Place, Register};
+use super::term::Term;
 use super::writer::{SCRATCH, Writer};
-use crate::Function::{self, Binary, Bitcast, Compare, Convert, RotateLeft, Select, Unary};
+use crate::elementwise::Function::{
+    self, Binary, Bitcast, Compare, Convert, RotateLeft, Select, Unary,
+};
 
 const AND: Opcode = Opcode::float(0x54, 4);
 const OR: Opcode = Opcode::float(0x56, 4);

@@ -5,44 +5,17 @@
 
 mod assembler;
 mod functions;
+mod term;
 mod writer;
 
 use memmap2::{Mmap, MmapMut};
 use smallvec::SmallVec;
 use stablehlo_ir::ElementType;
 
-use crate::{Function, has_fma};
-
-const VECTOR_BYTES: usize = 32;
-
-/// An array that a [`Compound`] reads.
-#[derive(Clone, Copy, Debug)]
-pub struct Source {
-    /// The bytes in an element: 1 for booleans, and otherwise the width of a lane.
-    pub width: usize,
-    /// Whether one element stands for a whole row.
-    pub is_uniform: bool,
-}
-
-/// A value that a [`Compound`] computes.
-#[derive(Clone, Debug)]
-pub struct Term {
-    /// Its [`lane_width`](Compound::lane_width) must be the compound's.
-    pub function: Function,
-    /// The type of the last operand.
-    pub element: ElementType,
-    /// What the function is applied to.
-    pub operands: SmallVec<[Operand; 3]>,
-}
-
-/// What a [`Term`] reads, by position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operand {
-    /// One of the sources.
-    Source(usize),
-    /// An earlier term.
-    Term(usize),
-}
+use self::assembler::VECTOR_BYTES;
+pub use self::term::{Operand, Source, Term};
+use crate::elementwise::Function;
+use crate::simd::has_fma;
 
 /// Gives the bits that the [`elementwise`](crate::elementwise) loops of its terms would.
 pub struct Compound {

@@ -4,8 +4,8 @@
 
 use smallvec::SmallVec;
 
-use super::assembler::{Assembler, LOAD, Opcode, Place, RAX, Register, STORE};
-use super::{Operand, Source, Term, VECTOR_BYTES};
+use super::assembler::{Assembler, LOAD, Opcode, Place, RAX, Register, STORE, VECTOR_BYTES};
+use super::term::{Operand, Source, Term};
 
 /// The general registers that are free to hold the first pointers: RDX, and R8 to R11.
 const POINTER_REGISTERS: [u8; 5] = [2, 8, 9, 10, 11];

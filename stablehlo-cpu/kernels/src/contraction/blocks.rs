@@ -9,12 +9,13 @@ use std::ops::Range;
 use bytemuck::cast_slice_mut;
 use smallvec::SmallVec;
 
-use super::Contraction;
 use super::output::Output;
 use super::pack::{Block, are_neighbours, pack};
+use super::shape::Contraction;
 use super::tile::{Panel, Strip, TILE_ROWS, Tiles};
 use super::vector::Scalar;
-use crate::{Threads, with_scratch};
+use crate::scratch::with_scratch;
+use crate::threads::Threads;
 
 pub(super) const BLOCK_DEPTH: usize = 256;
 const BLOCK_BYTES: usize = 256 << 10;

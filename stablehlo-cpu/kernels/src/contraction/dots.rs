@@ -1,9 +1,9 @@
 //! Products with few columns whose terms are contiguous in both operands.
 
-use super::Contraction;
 use super::output::Output;
-use super::vector::Scalar;
-use crate::Threads;
+use super::shape::Contraction;
+use super::tile::Tiled;
+use crate::threads::Threads;
 
 /// Partial sums of this many terms are added in double precision, which bounds the error.
 const BLOCK: usize = 4096;
@@ -11,7 +11,7 @@ const BLOCK: usize = 4096;
 const STREAMS: usize = 4;
 
 /// The offsets of `shape` must be within the result.
-pub(super) fn run<T: Scalar>(
+pub(super) fn run<T: Tiled>(
     shape: &Contraction,
     a: &[T],
     b: &[T],

@@ -24,6 +24,33 @@ impl<T: Scalar> Tiles<T> {
     }
 }
 
+/// A scalar with the tiles that suit this CPU.
+pub(super) trait Tiled: Scalar {
+    fn widest_tiles() -> Tiles<Self>;
+}
+
+macro_rules! tiled {
+    ($scalar:ty, $lanes:expr, $avx2:ident, $avx512:ident) => {
+        impl Tiled for $scalar {
+            fn widest_tiles() -> Tiles<Self> {
+                #[cfg(target_arch = "x86_64")]
+                if crate::has_fma() {
+                    use std::arch::x86_64::{$avx2, $avx512};
+                    let dot = dot_with_avx2::<$avx2>;
+                    return match is_x86_feature_detected!("avx512f") {
+                        true => Tiles { lanes: 4 * $lanes, run: with_avx512::<$avx512>, dot },
+                        false => Tiles { lanes: 2 * $lanes, run: with_avx2::<$avx2>, dot },
+                    };
+                }
+                Tiles::portable::<$lanes>()
+            }
+        }
+    };
+}
+
+tiled!(f32, 4, __m256, __m512);
+tiled!(f64, 2, __m256d, __m512d);
+
 /// A few rows of the result. All distances are in elements.
 pub(super) struct Strip<'a, T> {
     pub(super) row_count: usize,
@@ -53,21 +80,21 @@ pub(super) struct Panel<'a, T> {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma")]
-pub(super) unsafe fn with_avx2<V: Vector>(work: &Strip<V::Scalar>) {
+unsafe fn with_avx2<V: Vector>(work: &Strip<V::Scalar>) {
     // SAFETY: the caller's promise.
     unsafe { strip::<V>(work) }
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f")]
-pub(super) unsafe fn with_avx512<V: Vector>(work: &Strip<V::Scalar>) {
+unsafe fn with_avx512<V: Vector>(work: &Strip<V::Scalar>) {
     // SAFETY: the caller's promise.
     unsafe { strip::<V>(work) }
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma")]
-pub(super) unsafe fn dot_with_avx2<V: Vector>(a: &[V::Scalar], b: &[V::Scalar]) -> V::Scalar {
+unsafe fn dot_with_avx2<V: Vector>(a: &[V::Scalar], b: &[V::Scalar]) -> V::Scalar {
     // SAFETY: the caller's promise.
     unsafe { dot::<V>(a, b) }
 }

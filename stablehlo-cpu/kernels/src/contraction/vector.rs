@@ -2,13 +2,13 @@
 
 use bytemuck::Pod;
 
-use super::tile::{self, Tiles};
 use crate::elementwise::Real;
 
 /// `f32` or `f64`.
-pub(super) trait Scalar: Real + Pod + Into<f64> + Send + Sync {
-    fn widest_tiles() -> Tiles<Self>;
-}
+pub(super) trait Scalar: Real + Pod + Into<f64> + Send + Sync {}
+
+impl Scalar for f32 {}
+impl Scalar for f64 {}
 
 /// Each method needs a CPU with the vector's instructions, and pointers to `LANES` elements.
 pub(super) trait Vector: Copy {
@@ -102,25 +102,3 @@ mod x86 {
     vector!(__m512, f32, _mm512_set1_ps _mm512_loadu_ps _mm512_storeu_ps _mm512_add_ps _mm512_fmadd_ps);
     vector!(__m512d, f64, _mm512_set1_pd _mm512_loadu_pd _mm512_storeu_pd _mm512_add_pd _mm512_fmadd_pd);
 }
-
-macro_rules! scalar {
-    ($scalar:ty, $lanes:expr, $avx2:ident, $avx512:ident) => {
-        impl Scalar for $scalar {
-            fn widest_tiles() -> Tiles<Self> {
-                #[cfg(target_arch = "x86_64")]
-                if crate::has_fma() {
-                    use std::arch::x86_64::{$avx2, $avx512};
-                    let dot = tile::dot_with_avx2::<$avx2>;
-                    return match is_x86_feature_detected!("avx512f") {
-                        true => Tiles { lanes: 4 * $lanes, run: tile::with_avx512::<$avx512>, dot },
-                        false => Tiles { lanes: 2 * $lanes, run: tile::with_avx2::<$avx2>, dot },
-                    };
-                }
-                Tiles::portable::<$lanes>()
-            }
-        }
-    };
-}
-
-scalar!(f32, 4, __m256, __m512);
-scalar!(f64, 2, __m256d, __m512d);

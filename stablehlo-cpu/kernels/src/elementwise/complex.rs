@@ -4,8 +4,8 @@ use stablehlo_ir::BinaryOp::*;
 use stablehlo_ir::ElementType::{self, C64, C128};
 use stablehlo_ir::UnaryOp::*;
 
-use super::Function::{self, Binary, Unary};
-use super::Map;
+use super::function::Function::{self, Binary, Unary};
+use super::function::Map;
 
 macro_rules! functions {
     ($function:expr, $ty:ty) => {

@@ -2,7 +2,7 @@
 
 use stablehlo_ir::ElementType::{self, *};
 
-use super::Map;
+use super::function::Map;
 use super::math::low_bits;
 
 /// Rust's `as` wraps integers, saturates floats and rounds to nearest, as `convert` does.

@@ -5,8 +5,8 @@ use stablehlo_ir::BinaryOp::*;
 use stablehlo_ir::ElementType;
 use stablehlo_ir::UnaryOp::*;
 
-use super::Function::{self, Binary, Compare, Erf, Unary};
-use super::Map;
+use super::function::Function::{self, Binary, Compare, Erf, Unary};
+use super::function::Map;
 use super::math::{self, Real};
 
 macro_rules! functions {

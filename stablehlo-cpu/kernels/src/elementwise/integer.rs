@@ -5,8 +5,8 @@ use stablehlo_ir::ElementType::{self, Bool, I32, I64, U32, U64};
 use stablehlo_ir::UnaryOp::*;
 use stablehlo_ir::op::ComparisonDirection::{Eq, Ne};
 
-use super::Function::{self, Binary, Compare, RotateLeft, Unary};
-use super::Map;
+use super::function::Function::{self, Binary, Compare, RotateLeft, Unary};
+use super::function::Map;
 use super::math::low_bits;
 
 /// The functions that depend on the sign.

@@ -5,10 +5,14 @@ use smallvec::SmallVec;
 use stablehlo_cpu_kernels::{Function, Layout, chain};
 use stablehlo_ir::{BinaryOp, ElementType};
 
+use super::hot;
+use super::instruction::{Instruction, Operand, Place, Work};
+use super::program::Draft;
+use super::run::{Fusion, Output};
 use super::tiling::Tiling;
-use super::{Draft, Fusion, Instruction, Operand, Output, Place, Work, hot};
-use crate::engine::graph::{Graph, Id, Inputs, Kind};
+use crate::engine::graph::{Graph, Kind};
 use crate::engine::mapper::Mapper;
+use crate::engine::node_id::{Id, Inputs};
 
 /// Reading or writing a byte of an array, in picoseconds.
 const TRAFFIC_COST: usize = 25;

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use stablehlo_cpu_kernels::{self as kernels, Compound, Function, Source, Term};
 use stablehlo_ir::ElementType;
 
+use super::instruction::{Instruction, Operand, Place, Work};
+use super::program::{Draft, Program};
 use super::tiling::{LONG_ROW, greatest_common_divisor};
-use super::{Draft, Instruction, Operand, Place, Work};
 
 /// A longer loop would not fit the CPU's cache of decoded instructions.
 const MAX_INSTRUCTIONS: usize = 150;
@@ -38,8 +39,8 @@ fn value(place: Place) -> Option<usize> {
     if let Place::Register(value) = place { Some(value as usize) } else { None }
 }
 
-/// The instructions with compounds in them, and the length of the rows that those go through.
-pub(super) fn rewrite(draft: &Draft) -> Option<(Vec<Instruction>, Option<usize>)> {
+/// The program that has compounds in place of the simple instructions.
+pub(super) fn program(draft: &Draft) -> Option<Program> {
     let mut instructions = draft.instructions.clone();
     let (mut uses, mut only_compounds_read) =
         (vec![0; instructions.len()], vec![true; instructions.len()]);
@@ -53,7 +54,7 @@ pub(super) fn rewrite(draft: &Draft) -> Option<(Vec<Instruction>, Option<usize>)
         }
     }
     let row = load_by_rows(draft, &mut instructions, &only_compounds_read);
-    Some((with_compounds(&instructions, &uses)?, row))
+    Some(draft.program(with_compounds(&instructions, &uses)?, instructions.len(), row))
 }
 
 /// Leaves where they are the short rows of slices and broadcasts, and gives their length.

@@ -1,6 +1,6 @@
 //! Gives each of a fusion's values a register, reusing those of values that are dead.
 
-use super::{Instruction, Place};
+use super::instruction::{Instruction, Place};
 
 /// Renames places from instructions to registers, and gives the number that are not outputs'.
 /// The values at `outputs` get the first registers. No instruction's target is also its operand.

@@ -7,10 +7,32 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use stablehlo_cpu_kernels::{Compound, Layout, counter, fill, with_scratch};
 
-use super::{Fusion, Instruction, Operand, Place, Program, Work};
+use super::hot;
+use super::instruction::{Instruction, Operand, Place, Work};
+use super::program::{Draft, Program};
+use crate::engine::heat::WhenHot;
 use crate::engine::routine::{Context, Task};
 use crate::error::Result;
 use crate::storage::Storage;
+
+pub(in crate::engine) struct Fusion {
+    pub(super) constants: Vec<[u64; 2]>,
+    pub(super) outputs: Vec<Output>,
+    pub(super) cold: Program,
+    /// What the hot program is made from, if it would be any different.
+    pub(super) draft: Option<Box<(Draft, WhenHot<Program>)>>,
+    /// Roughly how long it takes one thread.
+    pub(super) nanoseconds: usize,
+}
+
+pub(super) struct Output {
+    pub(super) bytes: usize,
+    pub(super) width: usize,
+    /// The number of terms in each element, if it is a fold's.
+    pub(super) folded: Option<usize>,
+    /// Inputs that it may overwrite, since each tile of them is read before it is written.
+    pub(super) donors: SmallVec<[usize; 2]>,
+}
 
 #[derive(Clone, Copy)]
 enum Input<'a> {
@@ -38,8 +60,8 @@ impl Fusion {
     }
 
     fn run(&self, values: &mut Vec<Storage>, context: &Context) -> Result<()> {
-        let hot = self.draft.as_deref().and_then(|(draft, hot)| {
-            hot.get(self.nanoseconds, context.hot_nanoseconds, || draft.hot_program())
+        let hot = self.draft.as_deref().and_then(|(draft, program)| {
+            program.get(self.nanoseconds, context.hot_nanoseconds, || hot::program(draft))
         });
         let program = hot.unwrap_or(&self.cold);
         let (tile_count, input_count) = (program.tile_count, values.len());

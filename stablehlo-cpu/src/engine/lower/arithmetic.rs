@@ -6,8 +6,9 @@ use stablehlo_ir::op::{Compare, ComparisonDirection, ComparisonType};
 use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, UnaryOp};
 
 use crate::engine::array::Array;
-use crate::engine::graph::{Graph, Inputs, Kind};
+use crate::engine::graph::{Graph, Kind};
 use crate::engine::mapper::Mapper;
+use crate::engine::node_id::Inputs;
 use crate::scalar::{Bits, kernel_for};
 use crate::tensor::Dims;
 

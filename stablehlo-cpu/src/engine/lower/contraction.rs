@@ -10,7 +10,8 @@ use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, TensorType, UnaryOp, 
 use super::arithmetic::is_half;
 use super::{Lowerer, Readers};
 use crate::engine::array::Array;
-use crate::engine::graph::{Graph, Id, Kind};
+use crate::engine::graph::{Graph, Kind};
+use crate::engine::node_id::Id;
 use crate::ops::shape::Padding;
 use crate::strided::{other_axes, pick};
 use crate::tensor::Dims;

@@ -4,44 +4,13 @@ use std::mem;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use stablehlo_ir::{ElementType, Module, Op, Operation, RegionId, Value};
+use stablehlo_ir::{ElementType, Op, Operation, RegionId, Value};
 
 use super::{Arrays, Lowerer};
-use crate::engine::control::{Body, Loop};
-use crate::engine::graph::{Action, Graph, Id, Kind};
+use crate::engine::graph::{Action, Body, Graph, Kind, Loop};
+use crate::engine::node_id::Id;
 use crate::engine::{packing, schedule};
 use crate::error::Result;
-use crate::plan::callees_first;
-
-/// A function that is called twice is inlined up to this many ops, so inlining stays linear.
-const MAX_INLINED_OPS: usize = 600;
-
-/// Whether to inline each function.
-pub(super) fn choose_inlined(module: &Module) -> Result<Vec<bool>> {
-    let count = module.functions().len();
-    let (mut calls, mut sizes, mut is_inlined) =
-        (vec![0; count], vec![0usize; count], vec![true; count]);
-    if count == 1 {
-        return Ok(is_inlined);
-    }
-    for name in module.walk().flat_map(|id| module[id].op().callees()) {
-        calls[module.function(name)?.index()] += 1;
-    }
-    for function in callees_first(module, module.functions(), |_| false)? {
-        let mut size = 0;
-        for id in module.walk_region(module[function].body()) {
-            size += 1;
-            for name in module[id].op().callees() {
-                let callee = module.function(name)?.index();
-                size += if is_inlined[callee] { sizes[callee] } else { 0 };
-            }
-        }
-        let function = function.index();
-        (sizes[function], is_inlined[function]) =
-            (size, size <= MAX_INLINED_OPS || calls[function] == 1);
-    }
-    Ok(is_inlined)
-}
 
 /// Which outer value stands for a value inside a region.
 type Binding = (Value, Value);
@@ -164,10 +133,10 @@ impl Lowerer<'_> {
                 results,
             )
         };
-        let repeated = Loop::new(
-            lower(regions[0], module[regions[0]].results())?,
-            lower(regions[1], &pick(body.results(), &changing))?,
-        );
+        let repeated = Loop {
+            condition: lower(regions[0], module[regions[0]].results())?,
+            body: lower(regions[1], &pick(body.results(), &changing))?,
+        };
         let inputs = self.flat(&[pick(operands, &changing), passed].concat());
         self.copy(&pick(operands, &fixed), &pick(operation.results(), &fixed));
         self.act(Action::Loop(Arc::new(repeated)), &inputs, &pick(operation.results(), &changing))

@@ -9,6 +9,7 @@ mod control;
 mod evaluated;
 mod fourier;
 mod indexing;
+mod inlining;
 mod reducers;
 mod reductions;
 mod shape;
@@ -22,8 +23,8 @@ use smallvec::SmallVec;
 use stablehlo_ir::{FunctionId, Module, Op, OpId, Operation, RegionId, TensorType, Type, Value};
 
 use super::array::Array;
-use super::control::Body;
-use super::graph::{Graph, Id, Kind};
+use super::graph::{Body, Graph, Kind};
+use super::node_id::Id;
 use super::packing;
 use crate::error::Result;
 use crate::options::Options;
@@ -65,7 +66,7 @@ pub(super) fn entry(module: &Module, body: RegionId, options: &Options) -> Resul
         values: vec![Arrays::new(); module.value_count()],
         readers: readers(module),
         constants: FxHashMap::default(),
-        is_inlined: control::choose_inlined(module)?,
+        is_inlined: inlining::choose_inlined(module)?,
         callees: FxHashMap::default(),
     };
     lowerer.graph_of(body, module[body].params(), &[], module[body].results())

@@ -6,7 +6,8 @@ use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, Operation, RegionId};
 
 use super::{Arrays, Lowerer, Readers};
 use crate::engine::array::Array;
-use crate::engine::graph::{Graph, Id, Kind};
+use crate::engine::graph::{Graph, Kind};
+use crate::engine::node_id::Id;
 use crate::engine::tasks::producing;
 use crate::error::Error;
 use crate::scalar::Bits;

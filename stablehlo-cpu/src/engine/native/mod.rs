@@ -4,6 +4,8 @@
 //! steps do, so it can take over between any two iterations.
 
 #[allow(unsafe_code)]
+mod callback;
+#[allow(unsafe_code)]
 mod code;
 mod data;
 mod functions;

@@ -6,7 +6,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Value, types};
 use stablehlo_cpu_kernels::{self as kernels, Combiner, SEQUENTIAL_ROW, Windows};
 
-use super::code::compute;
+use super::callback::compute;
 use super::data::{Data, Emitter, register_type};
 use crate::engine::graph::{Graph, Kind, Node};
 

@@ -10,8 +10,7 @@ use cranelift_codegen::isa::TargetFrontendConfig;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 
 use super::data::{Data, Emitter, register_type};
-use crate::engine::control::{Body, Loop};
-use crate::engine::graph::{Action, Graph, Kind, Node};
+use crate::engine::graph::{Action, Body, Graph, Kind, Loop, Node};
 
 /// Going to a step takes as long as this many instructions.
 const INSTRUCTIONS_PER_STEP: usize = 600;

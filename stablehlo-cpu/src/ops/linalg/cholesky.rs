@@ -2,8 +2,9 @@
 
 use num_complex::Complex64;
 
-use super::{Field, convert, inner, is_complex, matrix_shape, real, transpose_if, widen};
+use super::matrices::{Field, inner, is_complex, matrix_shape, real, transpose_if, widen};
 use crate::error::Result;
+use crate::ops::convert::convert;
 use crate::tensor::Tensor;
 
 /// The other triangle of the result is zero. A matrix that is not positive definite gives NaNs.

@@ -4,8 +4,9 @@ use num_complex::Complex64;
 use stablehlo_cpu_numerics::{eigh_complex, eigh_real};
 use stablehlo_ir::ElementType;
 
-use super::{Field, convert, is_complex, matrix_shape, real, transpose_if, widen};
+use super::matrices::{Field, is_complex, matrix_shape, real, transpose_if, widen};
 use crate::error::Result;
+use crate::ops::convert::convert;
 use crate::tensor::Tensor;
 
 /// The eigenvectors as columns, and the eigenvalues in ascending order; NaNs for a matrix that is

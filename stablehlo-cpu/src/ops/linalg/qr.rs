@@ -5,10 +5,11 @@
 
 use num_complex::Complex64;
 
-use super::{
-    Field, convert, inner, is_complex, matrix_shape, real, subtract_multiple, transpose_if, widen,
+use super::matrices::{
+    Field, inner, is_complex, matrix_shape, real, subtract_multiple, transpose_if, widen,
 };
 use crate::error::Result;
+use crate::ops::convert::convert;
 use crate::storage::zeroed_vec;
 use crate::tensor::Tensor;
 

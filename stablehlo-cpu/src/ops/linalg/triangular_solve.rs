@@ -2,8 +2,9 @@
 
 use num_complex::Complex64;
 
-use super::{Field, convert, is_complex, matrix_shape, subtract_multiple, transpose_if, widen};
+use super::matrices::{Field, is_complex, matrix_shape, subtract_multiple, transpose_if, widen};
 use crate::error::Result;
+use crate::ops::convert::convert;
 use crate::tensor::Tensor;
 
 /// How the coefficients of a system are read.

@@ -5,16 +5,18 @@ use std::sync::Arc;
 use super::container::Entry;
 use super::cursor::{Cursor, corrupt};
 use super::decoder::{Decoder, entry_text, unknown_code};
-use crate::attribute::LONGEST_SPLAT_LIST;
+use crate::attribute::{Attribute, Attributes, LONGEST_SPLAT_LIST};
 use crate::bytecode::codes::dialect::{BUILTIN, SDY, VHLO};
 use crate::bytecode::codes::{builtin_attribute as builtin, vhlo_attribute as vhlo};
+use crate::element_type::{ElementKind, ElementType};
+use crate::enum_case::EnumCase;
+use crate::error::{Error, Result};
+use crate::literal::Literal;
+use crate::memory;
 use crate::op::codec::{Codec, Form, Plain};
-use crate::op::{EnumCase, OutputOperandAlias, generic};
+use crate::op::{OutputOperandAlias, generic};
 use crate::text::parse_attribute;
-use crate::{
-    Attribute, Attributes, ElementKind, ElementType, Error, Literal, Result, TensorType, Type,
-    memory,
-};
+use crate::types::{TensorType, Type};
 
 impl Decoder<'_, '_> {
     pub(super) fn decode_attribute(&mut self, entry: Entry) -> Result<Attribute> {

@@ -4,9 +4,14 @@ use super::cursor::corrupt;
 use super::declarations::Unknown;
 use super::decoder::Decoder;
 use super::tree::{RawOp, RawRegion};
+use crate::attribute::Attributes;
+use crate::builder::Builder;
 use crate::bytecode::codes::structure;
 use crate::bytecode::vhlo_ops;
-use crate::{Attributes, Builder, Error, Location, Module, Op, RegionId, Result, Value};
+use crate::error::{Error, Result};
+use crate::location::Location;
+use crate::module::{Module, RegionId, Value};
+use crate::op::Op;
 
 /// The values that one region has defined so far, which are numbered from `first`.
 struct Frame {

@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, corrupt, lookup};
 use crate::bytecode::codes::{MAGIC, format, section};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// An attribute or a type, not yet decoded.
 #[derive(Clone, Copy)]

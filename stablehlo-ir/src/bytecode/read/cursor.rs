@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub fn corrupt(what: impl Display) -> Error {
     Error::invalid(format!("the bytecode is corrupt: {what}"))

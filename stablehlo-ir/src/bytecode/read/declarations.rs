@@ -5,13 +5,15 @@ use std::sync::Arc;
 use super::cursor::{Cursor, corrupt, lookup};
 use super::decoder::Decoder;
 use super::tree::RawOp;
+use crate::attribute::{Attribute, Attributes};
 use crate::bytecode::codes::dialect::{BUILTIN, VHLO};
 use crate::bytecode::codes::{
     FUNCTION_PROPERTIES, OPAQUE_PROPERTIES, builtin_attribute, vhlo_attribute,
 };
+use crate::error::{Error, ErrorKind, Result};
 use crate::sdy::{Mesh, SdyAttribute};
-use crate::sharding::SDY_SHARDING;
-use crate::{Attribute, Attributes, Error, ErrorKind, FunctionType, Result, Type};
+use crate::sharding::attributes::SDY_SHARDING;
+use crate::types::{FunctionType, Type};
 
 /// What to do with an extra attribute whose encoding is not known.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,8 +5,11 @@ use std::sync::Arc;
 
 use super::container::{Container, Entry};
 use super::cursor::{Cursor, corrupt, lookup};
+use crate::attribute::Attribute;
+use crate::error::{Error, Result};
 use crate::limits::MAX_NESTING;
-use crate::{Attribute, Error, Location, Result, Type};
+use crate::location::Location;
+use crate::types::Type;
 
 /// What an entry amounts to when everything that it refers to is written out in place.
 #[derive(Clone, Copy, Default)]

@@ -6,8 +6,9 @@ use super::cursor::Cursor;
 use super::decoder::Decoder;
 use crate::bytecode::codes::builtin_attribute as builtin;
 use crate::bytecode::codes::dialect::BUILTIN;
+use crate::error::Result;
 use crate::limits::MAX_NESTING;
-use crate::{Location, Result};
+use crate::location::Location;
 
 impl Decoder<'_, '_> {
     pub fn location(&mut self, index: usize) -> Result<Location> {

@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use super::cursor::{Cursor, corrupt};
 use super::decoder::{Decoder, unknown_code, utf8};
+use crate::attribute::Attribute;
 use crate::bytecode::codes::dialect::{SDY, VHLO};
 use crate::bytecode::codes::{sdy_attribute as sdy, vhlo_attribute as vhlo};
 use crate::display::joined;
+use crate::error::Result;
 use crate::op::codec::{Codec, Plain};
 use crate::sdy::{
     AxisMove, AxisRef, DimSharding, Mesh, MeshAxes, MeshRef, Reduction, SdyAttribute,
     TensorSharding,
 };
-use crate::{Attribute, Result};
 
 impl<'a> Decoder<'_, 'a> {
     pub(super) fn sdy_attribute(&mut self, code: u64, data: &mut Cursor) -> Result<Attribute> {

@@ -18,7 +18,10 @@ use self::declarations::Unknown;
 use self::decoder::Decoder;
 use self::tree::{Bodies, RawOp};
 use super::codes::{PRODUCER_PREFIX, structure};
-use crate::{Error, Module, Port, Result, Signature, Version};
+use crate::error::{Error, Result};
+use crate::module::Module;
+use crate::signature::{Port, Signature};
+use crate::version::Version;
 
 /// Reads a portable artifact. The module is not verified.
 ///

@@ -3,8 +3,8 @@
 use super::container::{Container, OpName};
 use super::cursor::{Cursor, corrupt, lookup};
 use crate::bytecode::codes::{format, op_part, section};
+use crate::error::{Error, Result};
 use crate::limits::{MAX_NESTING, Tally};
-use crate::{Error, Result};
 
 pub struct RawOp<'c> {
     pub name: &'c OpName,

@@ -10,7 +10,9 @@ use crate::bytecode::codes::{
     BUILTIN_FLOATS, DYNAMIC, UNSIGNED, VHLO_ELEMENTS, builtin_type as builtin, stablehlo_type,
     vhlo_attribute, vhlo_type as vhlo,
 };
-use crate::{ElementKind, ElementType, FunctionType, QuantizedType, Result, ShapedType, Type};
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::Result;
+use crate::types::{FunctionType, QuantizedType, ShapedType, Type};
 
 impl Decoder<'_, '_> {
     pub(super) fn decode_type(&mut self, entry: Entry) -> Result<Type> {

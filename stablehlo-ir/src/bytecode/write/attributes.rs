@@ -1,14 +1,20 @@
 //! Encodes attributes and locations.
 
-use super::Family;
 use super::buffer::{Buffer, code};
+use super::family::Family;
 use super::tables::Tables;
+use crate::attribute::{Attribute, Attributes};
 use crate::bytecode::codes::dialect::{BUILTIN, VHLO};
 use crate::bytecode::codes::{builtin_attribute as builtin, vhlo_attribute as vhlo};
+use crate::element_type::ElementType;
+use crate::error::{Error, Result};
+use crate::literal::Literal;
+use crate::location::Location;
 use crate::op::OutputOperandAlias;
 use crate::op::codec::{ALIAS_RECORD, Codec, Plain};
 use crate::op::generic::ACCURACY_RECORD;
-use crate::{Attribute, Attributes, ElementType, Error, Literal, Location, Result, Type, Version};
+use crate::types::Type;
+use crate::version::Version;
 
 /// From here on, readers accept builtin attributes on VHLO ops.
 const MIXED_DIALECTS: Version = Version::new(1, 11, 0);

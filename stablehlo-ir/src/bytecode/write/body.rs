@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Family;
 use super::buffer::Buffer;
+use super::family::Family;
 use super::heads::Head;
 use super::tables::Tables;
 use crate::bytecode::codes::{format, op_part, section, structure};
-use crate::{Error, Function, Location, Module, Operation, RegionId, Result, Value};
+use crate::error::{Error, Result};
+use crate::location::Location;
+use crate::module::{Function, Module, Operation, RegionId, Value};
 
 /// Ops that have been encoded, for one block.
 #[derive(Default)]

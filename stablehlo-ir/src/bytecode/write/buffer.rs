@@ -1,6 +1,7 @@
 //! The primitive encodings.
 
-use crate::{Result, memory};
+use crate::error::Result;
+use crate::memory;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Buffer(pub Vec<u8>);

@@ -3,8 +3,12 @@
 use std::borrow::Cow;
 
 use super::meshes::MESH_AXES_SINCE;
-use crate::op::{Call, ReplicaGroups};
-use crate::{BinaryOp, Builder, Literal, Module, Op, Operation, Result, UnaryOp, Value, Version};
+use crate::builder::Builder;
+use crate::error::Result;
+use crate::literal::Literal;
+use crate::module::{Module, Operation, Value};
+use crate::op::{BinaryOp, Call, Op, ReplicaGroups, UnaryOp};
+use crate::version::Version;
 
 /// The module as `target` can express it. Ops that cannot be rewritten are left to be refused.
 pub fn downgrade(module: &Module, target: Version) -> Result<Cow<'_, Module>> {

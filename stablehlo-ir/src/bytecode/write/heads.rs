@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use super::Family;
+use super::family::Family;
 use super::tables::Tables;
+use crate::attribute::{Attribute, Attributes};
 use crate::bytecode::codes::{FUNCTION_PROPERTIES, OPAQUE_PROPERTIES, format, structure};
 use crate::bytecode::vhlo_ops::{self, vhlo_name};
-use crate::op::ResultAccuracyMode;
+use crate::error::{Error, Result};
+use crate::location::Location;
+use crate::module::{Function, Module, Operation};
 use crate::op::codec::{Codec, Form, Plain};
 use crate::op::generic::{RESULT_ACCURACY, accuracy};
-use crate::op::schema::OpInfo;
+use crate::op::{Op, OpInfo, ResultAccuracyMode};
 use crate::sdy::Mesh;
-use crate::{
-    Attribute, Attributes, Error, Function, FunctionType, Location, Module, Op, Operation, Result,
-    Type, Version,
-};
+use crate::types::{FunctionType, Type};
+use crate::version::Version;
 
 /// The part of an encoded op that comes before its operands, as indices into the tables.
 pub struct Head {

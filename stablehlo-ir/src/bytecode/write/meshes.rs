@@ -1,13 +1,14 @@
 //! Encodes the attributes that speak of meshes: Shardy's, and VHLO's groups by mesh axes.
 
-use super::Family;
 use super::buffer::{Buffer, code};
+use super::family::Family;
 use super::tables::Tables;
 use crate::bytecode::codes::dialect::{SDY, VHLO};
 use crate::bytecode::codes::{sdy_attribute as sdy, vhlo_attribute as vhlo};
+use crate::error::Result;
 use crate::op::codec::{Codec, Form, Plain};
 use crate::sdy::{AxisRef, Mesh, MeshAxes, MeshRef, Reduction, SdyAttribute, TensorSharding};
-use crate::{Result, Version};
+use crate::version::Version;
 
 /// The version that introduced groups by mesh axes.
 pub const MESH_AXES_SINCE: Version = Version::new(1, 16, 0);

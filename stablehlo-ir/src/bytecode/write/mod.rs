@@ -4,6 +4,7 @@ mod attributes;
 mod body;
 mod buffer;
 mod downgrade;
+mod family;
 mod heads;
 mod meshes;
 mod tables;
@@ -12,8 +13,9 @@ mod types;
 use self::body::{Block, BodyWriter};
 use self::buffer::Buffer;
 use self::tables::Tables;
-use super::codes::dialect::{BUILTIN, VHLO};
-use crate::{Error, Module, Op, Result, Version};
+use crate::error::{Error, Result};
+use crate::module::Module;
+use crate::version::Version;
 
 /// Writes a portable artifact that any reader of StableHLO `target` or later accepts.
 ///
@@ -61,32 +63,4 @@ pub fn write(module: &Module, target: Version) -> Result<Vec<u8>> {
     top.push_isolated(tables.format, tables.module_head(module)?, &region);
     top.write(&mut ir, None);
     tables.finish(&ir)
-}
-
-/// The dialect in which types and attributes are spelled. VHLO has its own copy of each, while
-/// other dialects' ops use the builtin ones.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Family {
-    Vhlo,
-    Builtin,
-}
-
-impl Family {
-    fn of(op: &Op) -> Self {
-        let is_versioned =
-            op.info().map_or(op.name().starts_with("vhlo."), |info| !info.revisions.is_empty());
-        if is_versioned { Self::Vhlo } else { Self::Builtin }
-    }
-
-    fn pick<T>(self, vhlo: T, builtin: T) -> T {
-        if self == Self::Vhlo { vhlo } else { builtin }
-    }
-
-    fn dialect(self) -> &'static str {
-        self.pick(VHLO, BUILTIN)
-    }
-
-    fn code(self, vhlo: u64, builtin: u64) -> Buffer {
-        buffer::code(self.pick(vhlo, builtin))
-    }
 }

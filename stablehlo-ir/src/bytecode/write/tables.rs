@@ -6,7 +6,8 @@ use std::hash::Hash;
 use super::buffer::Buffer;
 use crate::bytecode::codes::dialect::BUILTIN;
 use crate::bytecode::codes::{MAGIC, PRODUCER_PREFIX, format, section};
-use crate::{Error, Result, Version};
+use crate::error::{Error, Result};
+use crate::version::Version;
 
 /// Numbers distinct items in the order in which they first come.
 struct Table<T>(HashMap<T, usize>);

@@ -1,14 +1,17 @@
 //! Encodes types.
 
-use super::Family;
 use super::buffer::{Buffer, code};
+use super::family::Family;
 use super::tables::Tables;
 use crate::bytecode::codes::dialect::{STABLEHLO, VHLO};
 use crate::bytecode::codes::{
     BUILTIN_FLOATS, DYNAMIC, UNSIGNED, VHLO_ELEMENTS, builtin_type as builtin, stablehlo_type,
     vhlo_attribute, vhlo_type as vhlo,
 };
-use crate::{ElementKind, ElementType, Error, QuantizedType, Result, ShapedType, Type, Version};
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::{Error, Result};
+use crate::types::{QuantizedType, ShapedType, Type};
+use crate::version::Version;
 
 impl Tables {
     /// Types that have no builtin encoding get VHLO's in either family.

@@ -4,11 +4,14 @@
 
 use std::collections::HashMap;
 
-use crate::op::{self, ComparisonDirection, ReplicaGroups};
+use crate::builder::Builder;
+use crate::element_type::ElementType;
+use crate::error::Result;
+use crate::literal::Literal;
+use crate::module::{Module, RegionId, Value};
+use crate::op::{self, BinaryOp, ComparisonDirection, Op, ReplicaGroups};
 use crate::partition::layout::{Axes, Axis};
-use crate::{
-    BinaryOp, Builder, ElementType, Literal, Module, Op, RegionId, Result, TensorType, Value,
-};
+use crate::types::TensorType;
 
 type Groups = Vec<Vec<usize>>;
 

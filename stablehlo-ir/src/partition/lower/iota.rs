@@ -1,8 +1,13 @@
 //! An `iota` that is split along the dimension in which it counts.
 
 use super::Lowering;
+use crate::builder::Builder;
+use crate::element_type::ElementType;
+use crate::error::Result;
+use crate::module::Value;
+use crate::op::BinaryOp;
 use crate::partition::layout::Axis;
-use crate::{BinaryOp, Builder, ElementType, Result, TensorType, Value};
+use crate::types::TensorType;
 
 impl Lowering<'_> {
     /// This partition's part, of type `local`: it counts from where the part starts.

@@ -11,12 +11,15 @@ mod split;
 use std::collections::HashMap;
 
 use self::collectives::Collectives;
-use self::shard_bounds::SHARD_BOUNDS;
 use super::layout::{Axis, Layout};
-use super::plain::{Copier, call_target};
+use super::plain::{Copier, SHARD_BOUNDS, call_target};
 use super::plan::{Plan, Role, Step};
 use super::rules::{Rule, localize, rule_of};
-use crate::{Builder, Error, Module, Op, OpId, Operation, RegionId, Result, Type, Value};
+use crate::builder::Builder;
+use crate::error::{Error, Result};
+use crate::module::{Module, OpId, Operation, RegionId, Value};
+use crate::op::Op;
+use crate::types::Type;
 
 /// A value of the output: this partition's part of a value of the plan.
 #[derive(Clone)]

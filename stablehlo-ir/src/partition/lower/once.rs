@@ -2,13 +2,15 @@
 
 use super::Lowering;
 use super::collectives::{Collectives, index, partition_id};
-use crate::op::{ComparisonDirection, GetTupleElement};
+use crate::builder::Builder;
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::Result;
+use crate::literal::Literal;
+use crate::module::{Operation, Value};
+use crate::op::{BinaryOp, ComparisonDirection, GetTupleElement, Op, UnaryOp};
 use crate::partition::layout::Axis;
 use crate::sharding::coordinate::Coordinate;
-use crate::{
-    BinaryOp, Builder, ElementKind, ElementType, Literal, Op, Operation, Result, Type, UnaryOp,
-    Value,
-};
+use crate::types::Type;
 
 impl Lowering<'_> {
     pub(super) fn once(

@@ -2,9 +2,14 @@
 
 use super::once::is_partition;
 use super::{Lowering, Shard};
+use crate::builder::Builder;
+use crate::error::Result;
+use crate::literal::Literal;
+use crate::module::Value;
+use crate::op::{self, Op};
 use crate::partition::layout::Layout;
 use crate::partition::plan::PortPlan;
-use crate::{Builder, Literal, Op, Result, TensorType, Value, op};
+use crate::types::TensorType;
 
 impl Lowering<'_> {
     /// The port's layout without the splits that do not divide their dimension, if there are any.

@@ -2,8 +2,12 @@
 
 use super::Shard;
 use super::collectives::Collectives;
+use crate::builder::Builder;
+use crate::error::Result;
+use crate::literal::Literal;
+use crate::module::Value;
+use crate::op::{BinaryOp, Op};
 use crate::partition::layout::{Axis, Layout};
-use crate::{BinaryOp, Builder, Literal, Op, Result, Value};
 
 /// A value on its way to the layout `target`.
 struct Move<'a, 'm> {

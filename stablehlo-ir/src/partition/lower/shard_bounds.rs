@@ -1,9 +1,11 @@
 //! The custom call by which a program learns how one of its values was split.
 
 use super::Lowering;
-use crate::{Builder, Error, Literal, Operation, Result, Value};
-
-pub const SHARD_BOUNDS: &str = "ShardBounds";
+use crate::builder::Builder;
+use crate::error::{Error, Result};
+use crate::literal::Literal;
+use crate::module::{Operation, Value};
+use crate::partition::plain::SHARD_BOUNDS;
 
 impl Lowering<'_> {
     /// A constant that holds, for each partition, where its part of the operand starts and ends.

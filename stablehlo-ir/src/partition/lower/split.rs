@@ -1,9 +1,11 @@
 //! Chooses along which axes an op's factors are split when it runs.
 
 use super::Lowering;
+use crate::error::Result;
+use crate::module::{Operation, Value};
+use crate::op::{BinaryOp, Op};
 use crate::partition::layout::{Axes, Axis, Layout};
 use crate::partition::rules::{Dims, Kind, Linearity, Rule};
-use crate::{BinaryOp, Op, Operation, Result, Value};
 
 /// The axes given to each factor of a rule so far.
 struct Assignment<'a> {

@@ -1,14 +1,20 @@
 //! Reads Shardy's and GSPMD's shardings as layouts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Slot;
+use crate::attribute::Attributes;
+use crate::error::{Error, Result};
+use crate::module::{Module, Operation, Value};
+use crate::op::BinaryOp;
 use crate::partition::layout::{Axes, Axis, Layout};
+use crate::partition::plain::{CONSTRAIN, call_target};
 use crate::sdy::{AxisRef, MeshRef, Reduction, TensorSharding};
+use crate::sharding::Sharding;
+use crate::sharding::attributes::sdy_shardings;
 use crate::sharding::coordinate::{Coordinate, overlapping_axes};
 use crate::sharding::gspmd::{self, Gspmd};
-use crate::sharding::sdy_shardings;
-use crate::{Attributes, BinaryOp, Error, Module, Result, Sharding, Type};
+use crate::types::Type;
 
 /// What an annotation says of one value.
 pub enum Stated {
@@ -168,4 +174,21 @@ impl<'s> Annotations<'s> {
             None => Ok(Stated::Nothing),
         }
     }
+}
+
+pub fn is_annotated_manual(operation: &Operation) -> Result<bool> {
+    let shardings =
+        gspmd::from_attributes(operation.attributes()).map_err(|error| operation.blame(error))?;
+    Ok(shardings.iter().any(Gspmd::is_manual))
+}
+
+/// The operands of GSPMD constraints with manual axes.
+pub fn values_annotated_manual(source: &Module) -> Result<HashSet<Value>> {
+    let mut values = HashSet::new();
+    for operation in source.walk().map(|id| &source[id]) {
+        if call_target(operation.op()) == Some(CONSTRAIN) && is_annotated_manual(operation)? {
+            values.extend(operation.operands());
+        }
+    }
+    Ok(values)
 }

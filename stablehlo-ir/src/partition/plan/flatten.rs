@@ -3,17 +3,20 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::annotations::{Annotations, Stated};
-use super::{Plan, PortPlan, Role, Scope, Slot, Step, manual};
-use crate::partition::PartitionOptions;
+use super::annotations::{Annotations, Stated, values_annotated_manual};
+use super::{Plan, PortPlan, Role, Scope, Slot, Step};
+use crate::attribute::Attributes;
+use crate::builder::Builder;
+use crate::error::{Error, Result};
+use crate::module::{Function, Module, OpId, Operation, RegionId, Value};
+use crate::op::Op;
 use crate::partition::layout::Layout;
+use crate::partition::options::PartitionOptions;
 use crate::partition::plain::{self, Copier, call_target};
 use crate::partition::rules::is_elementwise_call;
 use crate::sdy::TensorSharding;
-use crate::{
-    Attributes, Builder, Error, Function, Module, Op, OpId, Operation, RegionId, Result, Sharding,
-    Type, Value,
-};
+use crate::sharding::Sharding;
+use crate::types::Type;
 
 pub fn build(source: &Module, main: &Function, options: &PartitionOptions) -> Result<Plan> {
     let mut flattener = Flattener {
@@ -23,7 +26,7 @@ pub fn build(source: &Module, main: &Function, options: &PartitionOptions) -> Re
         slots: HashMap::new(),
         steps: HashMap::new(),
         frozen: HashSet::new(),
-        feeds_manual: manual::values_annotated_manual(source)?,
+        feeds_manual: values_annotated_manual(source)?,
     };
     let mut module = Module::new();
     let body = module.add_region(source.types(source[main.body()].params()));

@@ -1,35 +1,19 @@
 //! Manual regions: Shardy's op, and GSPMD's pairs of custom calls.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::annotations::Stated;
+use super::annotations::{Stated, is_annotated_manual};
 use super::flatten::{Flattener, whole_slot};
 use super::{Role, Scope, Slot};
+use crate::builder::Builder;
+use crate::error::{Error, Result};
+use crate::module::{Module, Operation, Value};
 use crate::op::SdyManualComputation;
 use crate::partition::layout::{Axis, Layout};
-use crate::partition::plain::{CONSTRAIN, call_target};
 use crate::sdy::{AxisRef, MeshRef, TensorSharding};
 use crate::sharding::coordinate::overlapping_axes;
-use crate::sharding::gspmd::{self, Gspmd};
-use crate::{Builder, Error, Module, Operation, Result, Type, Value};
-
-fn is_annotated_manual(operation: &Operation) -> Result<bool> {
-    let shardings =
-        gspmd::from_attributes(operation.attributes()).map_err(|error| operation.blame(error))?;
-    Ok(shardings.iter().any(Gspmd::is_manual))
-}
-
-/// The operands of GSPMD constraints with manual axes.
-pub fn values_annotated_manual(source: &Module) -> Result<HashSet<Value>> {
-    let mut values = HashSet::new();
-    for operation in source.walk().map(|id| &source[id]) {
-        if call_target(operation.op()) == Some(CONSTRAIN) && is_annotated_manual(operation)? {
-            values.extend(operation.operands());
-        }
-    }
-    Ok(values)
-}
+use crate::sharding::gspmd;
+use crate::types::Type;
 
 impl Flattener<'_> {
     pub(super) fn manual_computation(

@@ -3,15 +3,16 @@
 //! Annotations become marker ops with a [`Role`], so later steps know neither Shardy nor GSPMD.
 
 mod annotations;
-mod flatten;
+pub mod flatten;
 mod manual;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub use self::flatten::build;
 use super::layout::{Axes, Axis, Layout};
-use crate::{Module, OpId, RegionId, Result, Sharding, Value};
+use crate::error::Result;
+use crate::module::{Module, OpId, RegionId, Value};
+use crate::sharding::Sharding;
 
 pub struct Plan {
     /// Holds `body`. The functions that it still refers to are the source's.

@@ -1,7 +1,8 @@
 //! Rules of the ops that sum, or otherwise reduce, over dimensions.
 
-use super::{Kind, Linearity, Rule};
-use crate::{BinaryOp, TensorType, op};
+use super::rule::{Kind, Linearity, Rule};
+use crate::op::{self, BinaryOp};
+use crate::types::TensorType;
 
 pub fn reduce(
     mut rule: Rule,

@@ -1,7 +1,10 @@
 //! Rules of gather and scatter, and the attributes that change when an op runs on shards.
 
-use super::{Kind, Rule};
-use crate::{BinaryOp, Literal, Op, Result, TensorType, op};
+use super::rule::{Kind, Rule};
+use crate::error::Result;
+use crate::literal::Literal;
+use crate::op::{self, BinaryOp, Op};
+use crate::types::TensorType;
 
 /// The dimensions below `rank` that are in none of the lists.
 fn others<'a>(rank: usize, lists: [&'a [usize]; 2]) -> impl Iterator<Item = usize> + 'a {

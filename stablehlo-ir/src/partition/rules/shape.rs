@@ -1,7 +1,8 @@
 //! Rules of the ops that rearrange elements.
 
-use super::{Kind, Rule};
-use crate::{TensorType, op};
+use super::rule::{Kind, Rule};
+use crate::op;
+use crate::types::TensorType;
 
 pub fn broadcast(
     mut rule: Rule,

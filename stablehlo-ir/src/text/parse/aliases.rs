@@ -1,29 +1,12 @@
 //! `#name = attribute`, `#name = loc(...)` and `!name = type`.
 
-use std::collections::HashMap;
-
-use super::Parser;
-use crate::{Attribute, Location, Result};
+use super::state::{Alias, Parser};
+use crate::attribute::Attribute;
+use crate::error::Result;
 
 /// How many times longer aliases may make a text. Unchecked, a few lines could stand for a
 /// structure too large to print or compare.
 const MAX_EXPANSION: usize = 1000;
-
-#[derive(Default)]
-pub(super) struct Aliases<'t> {
-    /// Attributes and types, by their names with the sigil.
-    values: HashMap<&'t str, Alias>,
-    pub locations: HashMap<&'t str, Location>,
-    /// The length of the text that all uses so far stand for.
-    expanded: usize,
-}
-
-#[derive(Clone)]
-struct Alias {
-    value: Attribute,
-    depth: usize,
-    length: usize,
-}
 
 impl Parser<'_> {
     pub(super) fn alias_definition(&mut self) -> Result<()> {

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Parser;
-use crate::op::{EnumCase, ResultAccuracyMode};
-use crate::{Attribute, Attributes, Result};
+use super::state::Parser;
+use crate::attribute::{Attribute, Attributes};
+use crate::enum_case::EnumCase;
+use crate::error::Result;
+use crate::op::ResultAccuracyMode;
 
 /// The attributes that are written `#name<field = value, ...>`.
 const RECORDS: &[&str] = &[

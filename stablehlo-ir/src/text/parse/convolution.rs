@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Parser;
 use super::regions::Draft;
+use super::state::Parser;
+use crate::attribute::{Attribute, Attributes};
+use crate::error::Result;
+use crate::literal::Literal;
 use crate::text::syntax::{CONVOLUTION_LAYOUTS, ConvolutionLayout};
-use crate::{Attribute, Attributes, Literal, Result};
 
 impl Parser<'_> {
     /// `(%lhs, %rhs) dim_numbers = ..., window = {...}`.

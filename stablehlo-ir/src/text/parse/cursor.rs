@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Parser;
+use super::state::Parser;
+use crate::error::{Error, Result};
 use crate::limits::MAX_NESTING;
+use crate::location::Location;
 use crate::text::syntax::is_word_byte;
-use crate::{Error, Location, Result};
 
 impl<'t> Parser<'t> {
     pub(super) fn rest(&self) -> &'t str {

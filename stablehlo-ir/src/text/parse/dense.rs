@@ -2,11 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::Parser;
 use super::cursor::hex_byte;
-use crate::{
-    Attribute, ElementKind, ElementType, Literal, NarrowFloat, Result, TensorType, Type, memory,
-};
+use super::state::Parser;
+use crate::attribute::Attribute;
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::Result;
+use crate::literal::Literal;
+use crate::memory;
+use crate::narrow_float::NarrowFloat;
+use crate::types::{TensorType, Type};
 
 impl Parser<'_> {
     /// A number with an optional `: type`.

@@ -1,10 +1,12 @@
 //! The module and what it declares: functions and meshes.
 
-use super::Parser;
-use super::locations::Located;
 use super::regions::{Draft, Param};
+use super::state::{Located, Parser};
+use crate::attribute::{Attribute, Attributes};
+use crate::error::{Error, Result};
+use crate::module::{FunctionId, RegionId};
 use crate::sdy::SdyAttribute;
-use crate::{Attribute, Attributes, Error, FunctionId, RegionId, Result, Type};
+use crate::types::Type;
 
 /// What a function states besides its body.
 #[derive(Default)]

@@ -1,16 +1,8 @@
 //! `loc(...)`.
 
-use super::Parser;
-use crate::{FunctionId, Location, OpId, RegionId, Result};
-
-/// What a location belongs to.
-pub(super) enum Located {
-    Op(OpId),
-    Return(RegionId),
-    Function(FunctionId),
-    /// A parameter, a mesh or the module, which keep none.
-    Nothing,
-}
+use super::state::{Located, Parser};
+use crate::error::Result;
+use crate::location::Location;
 
 impl Parser<'_> {
     /// Notes a `loc(...)`, if one is next.

@@ -9,19 +9,16 @@ mod functions;
 mod locations;
 mod regions;
 mod sdy;
+mod state;
 mod types;
 mod usual;
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
-use aliases::Aliases;
 pub(super) use dense::number_bits;
-use locations::Located;
-use regions::Scopes;
 
-use crate::limits::Tally;
-use crate::{Attribute, Literal, Module, Result};
+use self::state::Parser;
+use crate::attribute::Attribute;
+use crate::error::Result;
+use crate::module::Module;
 
 /// Parses a program. It is not verified; [`load`](crate::load) does both.
 ///
@@ -45,51 +42,7 @@ pub(crate) fn parse_attribute(text: &str) -> Option<Attribute> {
     parser.attribute().ok().filter(|_| parser.peek().is_none())
 }
 
-struct Parser<'t> {
-    text: &'t str,
-    position: usize,
-    /// Where the last token ended.
-    token_end: usize,
-    file: Arc<str>,
-    line_starts: Vec<usize>,
-    depth: usize,
-    /// The greatest `depth` within the alias being defined.
-    deepest: usize,
-    aliases: Aliases<'t>,
-    /// Each `loc(...)`. They are read last, because they may use aliases that follow them.
-    locations: Vec<(Located, usize)>,
-    /// The position of each blob in the `{-# ... #-}` section, once a constant has needed one.
-    resources: Option<HashMap<String, usize>>,
-    /// The constant that the blob at each position has become, which all its uses share.
-    resource_literals: HashMap<usize, Literal>,
-    scopes: Scopes<'t>,
-    tally: Tally,
-    module: Module,
-}
-
-impl<'t> Parser<'t> {
-    fn new(text: &'t str) -> Self {
-        let line_ends = text.match_indices('\n').map(|(position, _)| position + 1);
-        let mut parser = Self {
-            text,
-            position: 0,
-            token_end: 0,
-            file: "<text>".into(),
-            line_starts: std::iter::once(0).chain(line_ends).collect(),
-            depth: 0,
-            deepest: 0,
-            aliases: Aliases::default(),
-            locations: Vec::new(),
-            resources: None,
-            resource_literals: HashMap::new(),
-            scopes: Scopes::default(),
-            tally: Tally::default(),
-            module: Module::new(),
-        };
-        parser.advance(0);
-        parser
-    }
-
+impl Parser<'_> {
     /// Aliases around either one module or the contents of one.
     fn file(&mut self) -> Result<()> {
         let (mut has_module, mut has_contents) = (false, false);

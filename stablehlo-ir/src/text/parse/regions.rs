@@ -1,28 +1,15 @@
 //! Regions, the names of values, and what all ops have in common.
 
-use std::collections::HashMap;
-
-use super::Parser;
-use super::locations::Located;
+use super::state::{Binding, Located, Parser};
+use crate::attribute::{Attribute, Attributes};
+use crate::builder::Builder;
 use crate::display::joined;
-use crate::{
-    Attribute, Attributes, Builder, Error, FunctionType, Op, RegionId, Result, Type, Value,
-};
+use crate::error::{Error, Result};
+use crate::module::{RegionId, Value};
+use crate::op::Op;
+use crate::types::{FunctionType, Type};
 
 const RETURNS: &[&str] = &["return", "func.return", "stablehlo.return", "sdy.return"];
-
-/// The names that are visible. One in a nested region may hide one outside it.
-#[derive(Default)]
-pub(super) struct Scopes<'t> {
-    visible: HashMap<&'t str, Binding>,
-    /// Each name of an open region, with what it hid.
-    defined: Vec<(&'t str, Option<Binding>)>,
-}
-
-struct Binding {
-    region: RegionId,
-    values: Vec<Value>,
-}
 
 /// A parameter of a region.
 #[derive(Clone)]

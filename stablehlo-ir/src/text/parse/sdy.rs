@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::Parser;
 use super::regions::Draft;
+use super::state::Parser;
+use crate::attribute::Attribute;
+use crate::error::Result;
 use crate::sdy::{
     AxisMove, AxisRef, DimSharding, Mesh, MeshAxes, MeshRef, Reduction, SdyAttribute,
     TensorSharding,
 };
-use crate::{Attribute, Result};
 
 impl Parser<'_> {
     /// The rest of an attribute whose name has been read, if it is one that the IR has a type for.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Parser;
-use crate::{
-    Attribute, ElementKind, ElementType, FunctionType, QuantizedType, Result, ShapedType, Type,
-};
+use super::state::Parser;
+use crate::attribute::Attribute;
+use crate::element_type::{ElementKind, ElementType};
+use crate::error::Result;
+use crate::types::{FunctionType, QuantizedType, ShapedType, Type};
 
 impl Parser<'_> {
     pub(super) fn ty(&mut self) -> Result<Type> {

@@ -1,9 +1,14 @@
 //! The usual form of ops.
 
-use super::Parser;
 use super::regions::{Draft, Param};
+use super::state::Parser;
+use crate::attribute::{Attribute, Attributes};
+use crate::builder::Builder;
+use crate::error::{Error, Result};
+use crate::literal::Literal;
+use crate::op::Op;
 use crate::text::syntax::{Spelling, clauses, is_known};
-use crate::{Attribute, Attributes, Builder, Error, FunctionType, Literal, Op, Result, Type};
+use crate::types::{FunctionType, Type};
 
 impl Parser<'_> {
     /// Everything after the name of an op.

@@ -2,11 +2,15 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use crate::attribute::{Attribute, Attributes};
 use crate::display::{joined, quoted, symbol};
+use crate::element_type::{ElementKind, ElementType};
+use crate::literal::Literal;
+use crate::narrow_float::NarrowFloat;
 use crate::sdy::{AxisRef, MeshAxes, MeshRef};
 use crate::text::parse::number_bits;
 use crate::text::syntax::{CONVOLUTION_LAYOUTS, ConvolutionLayout, is_word_byte};
-use crate::{Attribute, Attributes, ElementKind, ElementType, Literal, NarrowFloat, Type};
+use crate::types::Type;
 
 /// A constant with more elements than this is written as a string of hexadecimal bytes.
 const LONGEST_LIST: usize = 100;

@@ -5,10 +5,12 @@ mod ops;
 
 use std::fmt::{self, Display, Formatter};
 
-use attributes::dictionary;
-
+use self::attributes::dictionary;
+use crate::attribute::Attributes;
 use crate::display::{joined, quoted, symbol};
-use crate::{Attributes, Function, Location, Module, RegionId, Type, Value};
+use crate::location::Location;
+use crate::module::{Function, Module, RegionId, Value};
+use crate::types::Type;
 
 /// StableHLO text without locations, which [`text::parse`](crate::text::parse) and MLIR read.
 impl Display for Module {

@@ -4,12 +4,12 @@ use std::fmt;
 
 use super::attributes::{fields, untyped};
 use super::{Printer, optional};
+use crate::attribute::{Attribute, Attributes};
 use crate::display::{joined, quoted, symbol};
-use crate::op::{self, ComparisonType};
+use crate::module::{Operation, RegionId};
+use crate::op::{self, BinaryOp, ComparisonType, Op, UnaryOp};
 use crate::text::syntax::{Clause, Spelling, clauses};
-use crate::{
-    Attribute, Attributes, BinaryOp, FunctionType, Op, Operation, RegionId, Type, UnaryOp,
-};
+use crate::types::{FunctionType, Type};
 
 impl Printer<'_, '_> {
     pub(super) fn operation(&mut self, operation: &Operation) -> fmt::Result {

@@ -1,0 +1,62 @@
+//! A fusion's instructions with their registers and tiles.
+
+use stablehlo_cpu_kernels::Fold;
+
+use super::instruction::{Instruction, Place};
+use super::registers;
+use super::tiling::Tiling;
+
+/// A program whose values have no registers yet.
+#[derive(Clone)]
+pub(super) struct Draft {
+    pub(super) instructions: Vec<Instruction>,
+    /// The value that each output is.
+    pub(super) written: Vec<Place>,
+    pub(super) count: usize,
+    pub(super) span: usize,
+    pub(super) fold: Option<Fold>,
+}
+
+/// The first registers are the tiles of the outputs.
+pub(super) struct Program {
+    pub(super) instructions: Vec<Instruction>,
+    /// The number of registers after those, and the bytes from one to the next.
+    pub(super) scratch_registers: usize,
+    pub(super) register_bytes: usize,
+    pub(super) tiling: Tiling,
+    pub(super) tile_count: usize,
+    /// The length of the rows that `Work::Rows` loads, which divides that of every tile.
+    pub(super) row: Option<usize>,
+}
+
+impl Draft {
+    /// The program of these instructions, which are the draft's own or do the same.
+    pub(super) fn program(
+        &self,
+        mut instructions: Vec<Instruction>,
+        value_count: usize,
+        row: Option<usize>,
+    ) -> Program {
+        let targets = instructions.iter().flat_map(|instruction| &instruction.targets);
+        let widest = targets.map(|target| usize::from(target.width)).max().unwrap_or(1);
+        let scratch_registers = registers::assign(&mut instructions, &self.written, value_count);
+        let mut tiling = Tiling::new(
+            self.count,
+            self.span,
+            self.fold.as_ref(),
+            (scratch_registers + 1) * widest.min(4),
+        );
+        tiling.keep_rows_whole(row.unwrap_or(1));
+        // The skew keeps a store to one register from stalling loads at the same place in the next.
+        let skew = if self.count > 256 { 320 } else { 0 };
+        let register_bytes = (tiling.size * widest).next_multiple_of(64) + skew;
+        Program {
+            instructions,
+            scratch_registers,
+            register_bytes,
+            tiling,
+            tile_count: tiling.tile_count(),
+            row,
+        }
+    }
+}

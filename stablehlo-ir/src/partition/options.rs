@@ -1,0 +1,31 @@
+//! The settings of the partitioner.
+
+/// How many devices run a program, and what the partitioner may decide.
+#[derive(Clone, Debug)]
+pub struct PartitionOptions {
+    pub(super) replicas: usize,
+    pub(super) partitions: usize,
+    pub(super) open_params: Vec<bool>,
+    pub(super) open_results: Vec<bool>,
+}
+
+impl PartitionOptions {
+    /// Options under which parameters without a sharding are replicated, and results without one
+    /// get whichever comes naturally.
+    pub fn new(replicas: usize, partitions: usize) -> Self {
+        Self { replicas, partitions, open_params: vec![false], open_results: vec![true] }
+    }
+
+    /// Which parameters may be split beyond what they state: one flag each, one for all, or no
+    /// flags for none. This is XLA's `allow_spmd_sharding_propagation_to_parameters`.
+    #[must_use]
+    pub fn open_params(self, open_params: Vec<bool>) -> Self {
+        Self { open_params, ..self }
+    }
+
+    /// The same for results: XLA's `allow_spmd_sharding_propagation_to_output`.
+    #[must_use]
+    pub fn open_results(self, open_results: Vec<bool>) -> Self {
+        Self { open_results, ..self }
+    }
+}

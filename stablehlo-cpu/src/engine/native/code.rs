@@ -1,5 +1,6 @@
 //! Makes a translated loop executable, and calls it.
 
+use std::panic;
 use std::sync::Arc;
 
 use cranelift_codegen::Context;
@@ -7,6 +8,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use memmap2::{Mmap, MmapMut};
 use smallvec::SmallVec;
 
+use super::callback::CaughtPanic;
 use super::translate;
 use crate::engine::graph::Loop;
 use crate::error::Result;
@@ -55,12 +57,14 @@ impl Code {
                 value.bytes().as_ptr()
             });
         }
+        let mut caught = None;
         // SAFETY: the code has this signature, and keeps within arrays of these sizes, since it
         // bounds every offset that it computes. What it writes is not shared.
         unsafe {
-            let entry: extern "C" fn(*const *const u8) = std::mem::transmute(self.memory.as_ptr());
-            entry(pointers.as_ptr());
+            let entry: extern "C" fn(*const *const u8, &mut CaughtPanic) =
+                std::mem::transmute(self.memory.as_ptr());
+            entry(pointers.as_ptr(), &mut caught);
         }
-        Ok(())
+        caught.map_or(Ok(()), |payload| panic::resume_unwind(payload))
     }
 }

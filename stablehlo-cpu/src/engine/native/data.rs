@@ -45,6 +45,8 @@ pub(super) struct Emitter<'f> {
     pub(super) budget: usize,
     /// For each array of the state, which version of it is in its memory.
     pub(super) versions: Vec<usize>,
+    /// The address at which a call leaves its panic.
+    pub(super) caught_panic: Value,
 }
 
 /// `None` if no register holds such an element.

@@ -13,3 +13,6 @@ mod nodes;
 mod translate;
 
 pub(super) use self::code::Code;
+
+#[cfg(test)]
+mod tests;

@@ -124,12 +124,24 @@ impl Emitter<'_> {
             arguments.push(self.address(input, data)?);
         }
         arguments.resize(6, out);
+        arguments.push(self.caught_panic);
         let mut signature = Signature::new(self.builder.func.signature.call_conv);
         signature.params = vec![AbiParam::new(types::I64); arguments.len()];
+        signature.returns.push(AbiParam::new(types::I8));
         let (signature, callee) =
             (self.builder.import_signature(signature), self.pointer_to(compute as *const ()));
-        self.builder.ins().call_indirect(signature, callee, &arguments);
+        let call = self.builder.ins().call_indirect(signature, callee, &arguments);
+        self.return_unless(self.builder.inst_results(call)[0]);
         Some(Data::Fixed(out))
+    }
+
+    fn return_unless(&mut self, succeeded: Value) {
+        let [next, failed] = [(); 2].map(|()| self.builder.create_block());
+        self.builder.ins().brif(succeeded, next, &[], failed, &[]);
+        self.builder.set_cold_block(failed);
+        self.builder.switch_to_block(failed);
+        self.builder.ins().return_(&[]);
+        self.builder.switch_to_block(next);
     }
 
     fn combine(

@@ -18,7 +18,8 @@ const MAX_INSTRUCTIONS: usize = 4000;
 /// A part of the state with more elements than this stays in memory.
 const MAX_SCALARS: usize = 64;
 
-/// The function, which takes an array of pointers to the loop's values, and the bytes of each.
+/// The function and the bytes of each of the loop's values. It takes an array of pointers to those
+/// values, and the address at which a call leaves its panic.
 pub(super) fn function(
     repeated: &Loop,
     steps: usize,
@@ -27,16 +28,18 @@ pub(super) fn function(
     (target.pointer_type() == types::I64).then_some(())?;
     let (mut function, mut context) = (Function::new(), FunctionBuilderContext::new());
     function.signature.call_conv = target.default_call_conv;
-    function.signature.params.push(AbiParam::new(types::I64));
+    function.signature.params = vec![AbiParam::new(types::I64); 2];
+    let mut builder = FunctionBuilder::new(&mut function, &mut context);
+    let entry = builder.create_block();
+    builder.append_block_params_for_function_params(entry);
+    builder.switch_to_block(entry);
+    let [table, caught_panic] = [0, 1].map(|n| builder.block_params(entry)[n]);
     let mut emitter = Emitter {
-        builder: FunctionBuilder::new(&mut function, &mut context),
+        builder,
         budget: MAX_INSTRUCTIONS.min(steps * INSTRUCTIONS_PER_STEP),
         versions: vec![0; repeated.state_count()],
+        caught_panic,
     };
-    let entry = emitter.builder.create_block();
-    emitter.builder.append_block_params_for_function_params(entry);
-    emitter.builder.switch_to_block(entry);
-    let table = emitter.builder.block_params(entry)[0];
 
     let nodes = repeated.body.graph.parameters().iter();
     let (mut pointers, mut inputs) = (Vec::new(), Vec::new());

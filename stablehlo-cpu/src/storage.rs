@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use bytes::Bytes;
-use stablehlo_cpu_kernels::Block;
+use stablehlo_cpu_kernels::{Block, FloatMode};
 
 use crate::error::{Error, Result};
 use crate::scalar::Bits;
@@ -25,7 +25,16 @@ pub(crate) enum Storage {
     /// A large allocation of ours that nothing zeroed.
     Recycled(Arc<Block>),
     /// Someone else's memory, which is never written.
-    Foreign(Bytes),
+    Foreign(Arc<ForeignBytes>),
+}
+
+pub(crate) struct ForeignBytes(Bytes);
+
+impl Drop for ForeignBytes {
+    fn drop(&mut self) {
+        // This may call the owner's code in the middle of a run that flushes subnormals.
+        FloatMode::Ieee.run(|| self.0 = Bytes::new());
+    }
 }
 
 impl Default for Storage {
@@ -38,6 +47,10 @@ impl Default for Storage {
 impl Storage {
     pub(crate) fn scalar(width: usize, bits: Bits) -> Self {
         Self::Inline { bits: bytemuck::cast(bits), length: width as u8 }
+    }
+
+    pub(crate) fn foreign(bytes: Bytes) -> Self {
+        Self::Foreign(Arc::new(ForeignBytes(bytes)))
     }
 
     /// For a caller that writes every byte.
@@ -74,7 +87,7 @@ impl Storage {
             Self::Inline { bits, length } => &bytemuck::bytes_of(bits)[..usize::from(*length)],
             Self::Owned { padded, start } => &padded[usize::from(*start)..],
             Self::Recycled(block) => block,
-            Self::Foreign(bytes) => bytes,
+            Self::Foreign(bytes) => &bytes.0,
         }
     }
 

@@ -49,7 +49,7 @@ impl Tensor {
             return Self::from_slice(element, shape, &bytes);
         }
         check_size(element, shape, bytes.len())?;
-        Ok(Self { element, shape: shape.into(), storage: Storage::Foreign(bytes) })
+        Ok(Self { element, shape: shape.into(), storage: Storage::foreign(bytes) })
     }
 
     /// A tensor with a copy of the bytes of `values`.

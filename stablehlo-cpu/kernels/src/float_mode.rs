@@ -1,33 +1,81 @@
 //! Whether the CPU takes subnormal numbers as zero.
+//!
+//! # Why this is needed
+//!
+//! XLA flushes subnormals, and arithmetic on them is many times slower. Only the CPU's own mode
+//! flushes inside a matrix product at no cost. That mode is two bits of MXCSR on x86-64; on other
+//! CPUs this module changes nothing.
+//!
+//! # What the compiler may assume
+//!
+//! Rust defines floating-point arithmetic in the default mode only, and calls it undefined
+//! behaviour to run Rust code in another. So what follows is an argument about what the compiler
+//! does with that assumption, not a guarantee of the language. It may move arithmetic past a change
+//! of mode, compute it at compile time, or replace it by a form that is equal under IEEE 754.
+//!
+//! # Why results hold
+//!
+//! - No arithmetic can move across the change. [`FloatMode::run`] calls its work through a pointer
+//!   that the compiler cannot trace, and operands and results pass through memory.
+//! - A kernel's operands are data, which the compiler cannot know. Its own constants are normal.
+//! - An equal form differs only in whether a subnormal comes out as itself or as zero: a comparison
+//!   may become a test of bits, for one. The engine's tests compare it with the evaluator, which
+//!   flushes in ordinary code, on such inputs.
+//! - Memory safety depends on no floating-point value. An index that a program computes from floats
+//!   is stored as an integer, and is bounded as one by the kernel that uses it.
+//! - The rounding direction and the exception masks are never changed.
+//!
+//! # What stays outside
+//!
+//! The argument covers our kernels, the FFT library and the code that schedules them. Whoever calls
+//! any other code while flushing must do so in [`FloatMode::Ieee`]. The engine does that for its
+//! environment, the evaluator, the code generators with their logging, and the owners of borrowed
+//! memory; the pool does it to start a thread, which inherits the mode. Only the global allocator
+//! and the panic hook can still be called while flushing.
 
-use std::marker::PhantomData;
-
-/// Sets the calling thread's treatment of subnormals until it is dropped. Only x86-64 can flush.
-///
-/// The compiler assumes the default mode, so arithmetic that is to be flushed must be behind a
-/// call that it cannot see through, as every kernel is.
-#[must_use]
-pub struct FloatMode {
-    flushed_before: bool,
-    on_one_thread: PhantomData<*const ()>,
+/// A treatment of subnormal numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatMode {
+    /// They are kept, as Rust and IEEE 754 say.
+    Ieee,
+    /// Subnormal operands and results become zero. Only x86-64 does this.
+    FlushToZero,
 }
 
 impl FloatMode {
-    /// With `flush`, subnormal operands and results become zero.
+    /// The mode that flushes, or the one that does not.
     #[inline]
-    pub fn set(flush: bool) -> Self {
-        Self { flushed_before: control::exchange(flush), on_one_thread: PhantomData }
+    pub fn flushing(flush: bool) -> Self {
+        if flush { Self::FlushToZero } else { Self::Ieee }
     }
 
-    pub(crate) fn is_flushing() -> bool {
-        control::is_flushing()
+    /// The mode of the calling thread.
+    pub(crate) fn current() -> Self {
+        Self::flushing(control::flush_bits() != 0)
     }
-}
 
-impl Drop for FloatMode {
+    /// Calls `work` in this mode. The thread has its earlier mode back when that returns or panics.
     #[inline]
-    fn drop(&mut self) {
-        control::exchange(self.flushed_before);
+    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        let (mut work, mut result) = (Some(work), None);
+        self.run_opaquely(&mut || result = work.take().map(|work| work()));
+        result.expect("the work has run")
+    }
+
+    #[inline(never)]
+    fn run_opaquely(self, mut work: &mut dyn FnMut()) {
+        struct Restore(u32);
+
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                control::set_flush_bits(self.0);
+            }
+        }
+
+        let _restore = Restore(control::flush_bits());
+        control::set_flush_bits(if self == Self::FlushToZero { control::FLUSH } else { 0 });
+        control::hide_from_compiler(&mut work);
+        work();
     }
 }
 
@@ -36,9 +84,8 @@ mod control {
     use std::arch::asm;
 
     /// "Flush to zero" and "denormals are zero", in MXCSR.
-    const FLUSH: u32 = 1 << 15 | 1 << 6;
+    pub(super) const FLUSH: u32 = 1 << 15 | 1 << 6;
 
-    #[inline]
     fn read() -> u32 {
         let mut register = 0u32;
         // SAFETY: this writes only the local.
@@ -46,30 +93,71 @@ mod control {
         register
     }
 
-    pub(super) fn is_flushing() -> bool {
-        read() & FLUSH != 0
+    pub(super) fn flush_bits() -> u32 {
+        read() & FLUSH
     }
 
-    #[inline]
-    pub(super) fn exchange(flush: bool) -> bool {
+    pub(super) fn set_flush_bits(bits: u32) {
         let before = read();
-        let after = if flush { before | FLUSH } else { before & !FLUSH };
+        let after = before & !FLUSH | bits;
         if after != before {
-            // SAFETY: the two bits change results of arithmetic on subnormals and nothing else,
-            // and no index or length here is computed from a float.
+            // SAFETY: only the two bits change, and only around a call that the compiler cannot see
+            // through. The documentation of the enclosing module has the argument.
             unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const after, options(nostack)) };
         }
-        before & FLUSH != 0
+    }
+
+    /// Unlike `black_box`, this binds the compiler: it must assume that `value` was overwritten.
+    pub(super) fn hide_from_compiler<T>(value: &mut T) {
+        // SAFETY: there is no instruction.
+        unsafe { asm!("/* {} */", in(reg) &raw mut *value, options(nostack, preserves_flags)) };
     }
 }
 
 #[cfg(not(target_arch = "x86_64"))]
 mod control {
-    pub(super) fn is_flushing() -> bool {
-        false
+    pub(super) const FLUSH: u32 = 0;
+
+    pub(super) fn flush_bits() -> u32 {
+        0
     }
 
-    pub(super) fn exchange(_flush: bool) -> bool {
-        false
+    pub(super) fn set_flush_bits(_bits: u32) {}
+
+    pub(super) fn hide_from_compiler<T>(_value: &mut T) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use std::hint::black_box;
+    use std::panic;
+
+    use super::FloatMode::{FlushToZero, Ieee};
+
+    const CAN_FLUSH: bool = cfg!(target_arch = "x86_64");
+
+    fn flushes() -> bool {
+        (black_box(f32::MIN_POSITIVE) / 2.0).to_bits() == 0
+    }
+
+    #[test]
+    fn modes_nest() {
+        let inside = FlushToZero.run(|| [flushes(), Ieee.run(flushes), flushes()]);
+        assert_eq!((inside, flushes()), ([CAN_FLUSH, false, CAN_FLUSH], false));
+    }
+
+    /// An optimising compiler would compute this quotient once if it could see into the work.
+    #[test]
+    fn the_same_arithmetic_is_done_anew_in_each_mode() {
+        let x = black_box(f32::MIN_POSITIVE);
+        let half = || (x / 2.0).to_bits();
+        let halves = [half(), FlushToZero.run(half), half()];
+        assert_eq!(halves.map(|bits| bits == 0), [false, CAN_FLUSH, false]);
+    }
+
+    #[test]
+    fn a_panic_restores_the_mode() {
+        assert!(panic::catch_unwind(|| FlushToZero.run(|| panic!("the work failed"))).is_err());
+        assert!(!flushes());
     }
 }

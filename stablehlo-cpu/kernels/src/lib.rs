@@ -18,7 +18,6 @@ mod scratch;
 #[allow(unsafe_code)]
 mod simd;
 mod sort;
-#[allow(unsafe_code)]
 mod threads;
 mod transfer;
 mod windows;

@@ -30,7 +30,8 @@ impl LoopRunner {
     fn code(&self, context: &Context) -> Option<&Code> {
         let Loop { condition, body } = &*self.repeated;
         let steps = 1 + condition.routine.step_count() + body.routine.step_count();
-        self.code.get(steps * super::routine::STEP_NANOSECONDS, context.hot_nanoseconds, || {
+        let nanoseconds = steps * super::routine::STEP_NANOSECONDS;
+        self.code.get(nanoseconds, context.heat, &context.heat.loops, || {
             let code = Code::compile(&self.repeated, steps);
             tracing::debug!(steps, compiled = code.is_some(), "a loop is hot");
             code

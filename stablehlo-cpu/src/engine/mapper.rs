@@ -29,11 +29,8 @@ impl Mapper {
     pub(super) fn run(&self, out: &mut [u8], operands: &[&[u8]; 3]) {
         match self {
             Self::Vector(_, map) => map(out, operands),
-            Self::Plain(kernel) => {
-                // The evaluator does its own flushing, and only where it should.
-                let _mode = FloatMode::set(false);
-                kernel.map(*operands, out);
-            }
+            // The evaluator does its own flushing, and only where it should.
+            Self::Plain(kernel) => FloatMode::Ieee.run(|| kernel.map(*operands, out)),
         }
     }
 }

@@ -27,6 +27,8 @@ use std::time::Duration;
 use stablehlo_cpu_kernels::{FloatMode, Threads};
 use stablehlo_ir::{Module, Type};
 
+use self::heat::Heat;
+pub use self::heat::HotCode;
 use self::routine::{Context, Routine};
 use crate::environment::Environment;
 use crate::error::Result;
@@ -49,9 +51,9 @@ struct Prepared {
     routine: Routine,
     parameter_types: Vec<Type>,
     result_types: Vec<Type>,
-    flush: bool,
+    mode: FloatMode,
     threads: Threads,
-    hot_nanoseconds: usize,
+    heat: Heat,
 }
 
 impl Engine {
@@ -64,14 +66,9 @@ impl Engine {
             routine: schedule::routine(&graph, module),
             parameter_types: module.types(module[body].params()),
             result_types: module.types(module[body].results()),
-            flush: options.flush_subnormals,
+            mode: FloatMode::flushing(options.flush_subnormals),
             threads: options.threads.map_or_else(Threads::all, Threads::new),
-            hot_nanoseconds: options
-                .hot_after
-                .unwrap_or(HOT_AFTER)
-                .as_nanos()
-                .try_into()
-                .unwrap_or(usize::MAX),
+            heat: Heat::new(options.hot_after.unwrap_or(HOT_AFTER)),
         })))
     }
 
@@ -79,18 +76,19 @@ impl Engine {
     ///
     /// An argument whose memory nothing else shares may be updated in place and become a result.
     pub fn run(&self, arguments: Vec<Value>, environment: &dyn Environment) -> Result<Vec<Value>> {
-        let Prepared { routine, parameter_types, result_types, flush, .. } = &*self.0;
+        let Prepared { routine, parameter_types, result_types, mode, .. } = &*self.0;
         check_types("argument", &arguments, parameter_types)?;
         let mut values = Vec::with_capacity(arguments.len().max(4));
         arguments.into_iter().for_each(|argument| packing::unpack(argument, &mut values));
-        let context = Context {
-            environment,
-            threads: self.0.threads,
-            hot_nanoseconds: self.0.hot_nanoseconds,
-        };
-        let _mode = FloatMode::set(*flush);
-        routine.run(&mut values, &mut Vec::new(), &context)?;
+        let context = Context { environment, threads: self.0.threads, heat: &self.0.heat };
+        mode.run(|| routine.run(&mut values, &mut Vec::new(), &context))?;
         Ok(packing::pack(result_types, &mut values.into_iter()))
+    }
+
+    /// How much of the program has become machine code in its runs so far; see
+    /// [`Options::hot_after`]. None does where the system forbids new code.
+    pub fn hot_code(&self) -> HotCode {
+        self.0.heat.hot_code()
     }
 
     /// A rough guess at how long a run takes one thread. `None` if that depends on the values, or

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use stablehlo_cpu_kernels::Threads;
 
+use super::heat::Heat;
 use super::node_id::Id;
 use crate::environment::Environment;
 use crate::error::Result;
@@ -19,8 +20,7 @@ pub(super) const STEP_NANOSECONDS: usize = 100;
 pub(super) struct Context<'a> {
     pub(super) environment: &'a dyn Environment,
     pub(super) threads: Threads,
-    /// How long something runs before it is compiled.
-    pub(super) hot_nanoseconds: usize,
+    pub(super) heat: &'a Heat,
 }
 
 /// Replaces its inputs by its outputs. It may overwrite an input that nothing else shares.

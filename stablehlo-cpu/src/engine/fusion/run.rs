@@ -61,7 +61,8 @@ impl Fusion {
 
     fn run(&self, values: &mut Vec<Storage>, context: &Context) -> Result<()> {
         let hot = self.draft.as_deref().and_then(|(draft, program)| {
-            program.get(self.nanoseconds, context.hot_nanoseconds, || hot::program(draft))
+            program
+                .get(self.nanoseconds, context.heat, &context.heat.fusions, || hot::program(draft))
         });
         let program = hot.unwrap_or(&self.cold);
         let (tile_count, input_count) = (program.tile_count, values.len());

@@ -222,16 +222,15 @@ impl Graph {
         let computed =
             match inputs.iter().map(|&id| self.uniform(id)).collect::<Option<SmallVec<[_; 3]>>>() {
                 Some(bits) => {
-                    let (mut out, _mode): (Bits, _) = (0, FloatMode::set(self.flush));
+                    let mut out: Bits = 0;
                     let operand = |n: usize| {
                         bits.get(n).map_or(&[][..], |bits| {
                             &bytemuck::bytes_of(bits)[..x[n].element.byte_width()]
                         })
                     };
-                    mapper.run(
-                        &mut bytemuck::bytes_of_mut(&mut out)[..result.byte_width()],
-                        &[0, 1, 2].map(operand),
-                    );
+                    let bytes = &mut bytemuck::bytes_of_mut(&mut out)[..result.byte_width()];
+                    FloatMode::flushing(self.flush)
+                        .run(|| mapper.run(bytes, &[0, 1, 2].map(operand)));
                     return self.scalar(result, out).spread(shape);
                 }
                 None => self.array(Kind::Map(mapper), &inputs, result, &compact),

@@ -21,12 +21,10 @@ impl Lowerer<'_> {
         let Prepared { action, inputs } = self.evaluator.prepare_alone(operation)?;
         let types = self.module.types(&inputs);
         let task: Task = Arc::new(move |values, context| {
-            // The evaluator does its own flushing, and the environment expects none.
-            let _mode = FloatMode::set(false);
             let operands = packing::pack(&types, &mut values.drain(..));
-            action(operands, context.environment)?
-                .into_iter()
-                .for_each(|x| packing::unpack(x, values));
+            // The evaluator does its own flushing, and the environment expects none.
+            let results = FloatMode::Ieee.run(|| action(operands, context.environment))?;
+            results.into_iter().for_each(|x| packing::unpack(x, values));
             Ok(())
         });
 

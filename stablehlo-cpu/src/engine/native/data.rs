@@ -45,6 +45,8 @@ pub(super) struct Emitter<'f> {
     pub(super) budget: usize,
     /// For each array of the state, which version of it is in its memory.
     pub(super) versions: Vec<usize>,
+    /// Whether the code will run with subnormals flushed.
+    pub(super) flush: bool,
     /// The address at which a call leaves its panic.
     pub(super) caught_panic: Value,
 }
@@ -66,6 +68,11 @@ impl Emitter<'_> {
 
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Value {
         match ty {
+            // Cranelift folds arithmetic on float constants without flushing, but not on their bits.
+            types::F32 | types::F64 if self.flush => {
+                let bits = self.constant(ty.as_int(), bits);
+                self.builder.ins().bitcast(ty, MemFlagsData::new(), bits)
+            }
             types::F32 => self.builder.ins().f32const(f32::from_bits(bits as u32)),
             types::F64 => self.builder.ins().f64const(f64::from_bits(bits)),
             _ => self.builder.ins().iconst(ty, (bits & u64::MAX >> (64 - ty.bits())) as i64),

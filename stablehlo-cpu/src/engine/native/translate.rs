@@ -38,6 +38,7 @@ pub(super) fn function(
         builder,
         budget: MAX_INSTRUCTIONS.min(steps * INSTRUCTIONS_PER_STEP),
         versions: vec![0; repeated.state_count()],
+        flush: repeated.body.graph.flush,
         caught_panic,
     };
 

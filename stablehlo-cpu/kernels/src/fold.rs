@@ -32,12 +32,13 @@ pub struct Combiner {
     scan: fn(totals: &mut [u8], terms: &[u8], inner: usize),
 }
 
-/// `|a, b|` combines two of a type. Long running totals are kept in the type after `in`.
+/// `|a, b|` combines two of a type. Long running totals are kept in the type after `in`. The method
+/// after `then` is applied to each total that is stored.
 macro_rules! combiner {
-    ($op:expr, $ty:ty, $identity:expr, |$a:ident, $b:ident| $body:expr) => {
-        combiner!($op, $ty, $identity, |$a, $b| $body, in $ty)
+    ($op:expr, $ty:ty, $identity:expr, |$a:ident, $b:ident| $body:expr $(, then $finish:ident)?) => {
+        combiner!($op, $ty, $identity, |$a, $b| $body, in $ty $(, then $finish)?)
     };
-    ($op:expr, $ty:ty, $identity:expr, |$a:ident, $b:ident| $body:expr, in $wide:ty) => {{
+    ($op:expr, $ty:ty, $identity:expr, |$a:ident, $b:ident| $body:expr, in $wide:ty $(, then $finish:ident)?) => {{
         const IDENTITY: $ty = $identity;
         #[inline(always)]
         fn combine($a: $ty, $b: $ty) -> $ty {
@@ -49,19 +50,29 @@ macro_rules! combiner {
             op: $op,
             identity: u64::from_le_bytes(identity),
             width: size_of::<$ty>(),
-            rows: |totals, terms| fold_rows(cast_slice_mut(totals), cast_slice(terms), IDENTITY, combine),
+            rows: |totals, terms| {
+                let totals = cast_slice_mut(totals);
+                fold_rows(totals, cast_slice(terms), IDENTITY, combine);
+                $(totals.iter_mut().for_each(|total| *total = total.$finish());)?
+            },
             accumulate: |totals, terms, pitch| {
-                accumulate(cast_slice_mut(totals), cast_slice(terms), pitch / size_of::<$ty>(), combine)
+                let totals = cast_slice_mut(totals);
+                accumulate(totals, cast_slice(terms), pitch / size_of::<$ty>(), combine);
+                $(totals.iter_mut().for_each(|total| *total = total.$finish());)?
             },
             scatter: |totals, offsets, terms, window| {
-                scatter(cast_slice_mut(totals), offsets, cast_slice(terms), window, combine)
+                #[inline(always)]
+                fn stored(total: $ty, term: $ty) -> $ty {
+                    combine(total, term)$(.$finish())?
+                }
+                scatter(cast_slice_mut(totals), offsets, cast_slice(terms), window, stored)
             },
             scan: |totals, terms, inner| {
                 let is_short = terms.len() <= SHORT_SCAN * inner * size_of::<$ty>();
                 let step = |$a: $wide, term: $ty| {
                     let $b = term as $wide;
                     let total = $body;
-                    (if is_short { total as $ty as $wide } else { total }, total as $ty)
+                    (if is_short { total as $ty as $wide } else { total }, (total as $ty)$(.$finish())?)
                 };
                 scan(cast_slice_mut(totals), cast_slice(terms), inner, IDENTITY as $wide, step)
             },
@@ -73,8 +84,8 @@ macro_rules! floats {
     ($op:expr, $ty:ty) => {
         match $op {
             BinaryOp::Add => combiner!($op, $ty, 0.0, |a, b| a + b, in f64),
-            BinaryOp::Maximum => combiner!($op, $ty, <$ty>::NEG_INFINITY, |a, b| a.larger(b)),
-            BinaryOp::Minimum => combiner!($op, $ty, <$ty>::INFINITY, |a, b| a.smaller(b)),
+            BinaryOp::Maximum => combiner!($op, $ty, <$ty>::NEG_INFINITY, |a, b| a.larger(b), then flushed),
+            BinaryOp::Minimum => combiner!($op, $ty, <$ty>::INFINITY, |a, b| a.smaller(b), then flushed),
             BinaryOp::Multiply => combiner!($op, $ty, 1.0, |a, b| a * b),
             _ => return None,
         }

@@ -30,7 +30,11 @@ pub(crate) trait Real:
     fn power_of_two(self) -> Self;
     /// For a positive normal number, the `e` and the `m` near 1 of `m * 2^e`.
     fn exponent_and_rest(self) -> (Self, Self);
-    /// IEEE 754's `maximum`: NaN wins, and positive zero is the larger.
+    /// Zero for a subnormal if those are being flushed, and otherwise itself. The CPU does that to
+    /// the operands of arithmetic, but not to a value that is only chosen or read as bits.
+    fn flushed(self) -> Self;
+    /// IEEE 754's `maximum`: NaN wins, and positive zero is the larger. The result is still to be
+    /// [`flushed`](Self::flushed), which a fold need do only once.
     fn larger(self, other: Self) -> Self;
     fn smaller(self, other: Self) -> Self;
 }
@@ -78,6 +82,11 @@ macro_rules! real {
                 let biased = Self::from_bits(bits >> Self::FRACTION_BITS | whole.to_bits());
                 let fraction = bits & ((1 << Self::FRACTION_BITS) - 1);
                 (biased - (whole + Self::of(Self::MAX_EXPONENT)), Self::from_bits(fraction + least))
+            }
+
+            #[inline(always)]
+            fn flushed(self) -> Self {
+                if self == 0.0 { Self::of(0.0).copysign(self) } else { self }
             }
 
             #[inline(always)]
@@ -240,7 +249,7 @@ pub(super) fn ln_1p<T: Real>(x: T, fma: bool) -> T {
     let sum = T::of(1.0) + x;
     let (rough, lost) = (ln(sum, fma), x - (sum - T::of(1.0)));
     let number = if rough.magnitude() < T::of(f64::INFINITY) { rough + lost / sum } else { rough };
-    if sum == T::of(1.0) { x } else { number }
+    if sum == T::of(1.0) { x.flushed() } else { number }
 }
 
 /// Beyond this, `sin` and `cos` would need more digits of pi.

@@ -123,12 +123,13 @@ impl Graph {
     fn simple_power(&mut self, x: &Array, exponent: &Array) -> Option<Array> {
         matches!(x.element, ElementType::F32 | ElementType::F64).then_some(())?;
         let bits = self.uniform_array(exponent)?;
-        let exponent = if x.element == ElementType::F32 {
+        let value = if x.element == ElementType::F32 {
             f32::from_bits(bits as u32).into()
         } else {
             f64::from_bits(bits as u64)
         };
-        match exponent {
+        match value {
+            1.0 if self.flush => self.binary(BinaryOp::Multiply, x, exponent),
             1.0 => Some(x.clone()),
             2.0 => self.binary(BinaryOp::Multiply, x, x),
             3.0 => self

@@ -59,6 +59,17 @@ impl Emitter<'_> {
         }
     }
 
+    /// When flushing, adds minus zero. That flushes the value, and keeps Cranelift from taking it
+    /// for a constant to fold.
+    fn through_arithmetic(&mut self, value: Value) -> Value {
+        if !self.flush {
+            return value;
+        }
+        let ty = self.type_of(value);
+        let minus_zero = self.constant(ty, 1 << (ty.bits() - 1));
+        self.builder.ins().fadd(value, minus_zero)
+    }
+
     fn float(&mut self, function: Function, x: &[Value], ty: Type) -> Option<Value> {
         let (ins, a, b) = (self.builder.ins(), x[0], x[x.len() - 1]);
         Some(match function {
@@ -72,6 +83,8 @@ impl Emitter<'_> {
             Function::Binary(BinaryOp::Subtract) => ins.fsub(a, b),
             Function::Binary(op @ (BinaryOp::Maximum | BinaryOp::Minimum)) => {
                 let extreme = if op == BinaryOp::Maximum { ins.fmax(a, b) } else { ins.fmin(a, b) };
+                // Of operands that compare equal, the instruction combines the bits.
+                let extreme = self.through_arithmetic(extreme);
                 let is_nan = self.builder.ins().fcmp(FloatCC::Unordered, a, b);
                 let nan = self.constant(
                     ty,
@@ -179,7 +192,8 @@ impl Emitter<'_> {
             (F32 | F64, I32 | I64) => self.builder.ins().fcvt_to_sint_sat(ty, value),
             (Bool | I32 | I64 | U32, F32 | F64) => {
                 let wide = self.resize(value, types::I64, is_signed);
-                self.builder.ins().fcvt_from_sint(ty, wide)
+                let converted = self.builder.ins().fcvt_from_sint(ty, wide);
+                self.through_arithmetic(converted)
             }
             (Bool | I32 | I64 | U32 | U64, I32 | I64 | U32 | U64) => {
                 self.resize(value, ty, is_signed)

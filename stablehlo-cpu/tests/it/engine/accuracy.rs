@@ -17,13 +17,17 @@ fn compare(op: &str, x: &Tensor, result: ElementType, ulps: u64) {
 fn compare_body(body: &str, x: &Tensor, result: ElementType, ulps: u64) {
     let [from, to] = types(x, result);
     let text = format!("func.func @main(%x: {from}) -> {to} {{ {body} return %y : {to} }}");
-    let (module, options) = (stablehlo_ir::load(text.as_bytes()).unwrap(), Options::default());
-    let [actual, expected] = [
-        Engine::new(&module, &options).unwrap().run(vec![x.clone().into()], &LoneDevice),
-        Evaluator::new(&module, &options).unwrap().run(vec![x.clone().into()], &LoneDevice),
-    ]
-    .map(|results| results.unwrap().remove(0).into_tensor().unwrap());
-    assert_eq!(check(&actual, &expected, &Rule::Ulps(0..=ulps)), Ok(()), "{body}");
+    let module = stablehlo_ir::load(text.as_bytes()).unwrap();
+    for flush in [false, super::CAN_FLUSH] {
+        let options = Options::default().flush_subnormals(flush);
+        let [actual, expected] = [
+            Engine::new(&module, &options).unwrap().run(vec![x.clone().into()], &LoneDevice),
+            Evaluator::new(&module, &options).unwrap().run(vec![x.clone().into()], &LoneDevice),
+        ]
+        .map(|results| results.unwrap().remove(0).into_tensor().unwrap());
+        let outcome = check(&actual, &expected, &Rule::Ulps(0..=ulps));
+        assert_eq!(outcome, Ok(()), "{body}, where flush is {flush}");
+    }
 }
 
 /// Numbers of every magnitude, and many more of those that programs compute with.
@@ -31,6 +35,7 @@ fn samples(element: ElementType) -> Tensor {
     let mut random = fastrand::Rng::with_seed(1);
     let mut numbers =
         vec![0.0, -0.0, 1.0, -1.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 88.72, 709.78];
+    numbers.extend([1e-40, -1e-40, 1e-310, -1e-310]);
     for _ in super::seeds(10_000) {
         numbers
             .extend([1.0, 4.0, 110.0, 750.0, 2e6].map(|reach| (2.0 * random.f64() - 1.0) * reach));
@@ -62,7 +67,7 @@ fn functions_are_within_three_units_in_the_last_place() {
     for element in [F32, F64] {
         let x = samples(element);
         names.iter().for_each(|name| compare(&format!("\"stablehlo.{name}\"(%x)"), &x, element, 3));
-        for exponent in ["0.5", "1.0", "2.0", "3.0", "1.7"] {
+        for exponent in ["-0.25", "0.25", "0.5", "1.0", "2.0", "3.0", "1.7"] {
             let constant =
                 format!("stablehlo.constant dense<{exponent}> : tensor<{}x{element}>", x.dims()[0]);
             let ty = format!("tensor<{}x{element}>", x.dims()[0]);

@@ -25,6 +25,7 @@ pub struct Generator {
     /// The values that the region being built can use.
     pub pool: Vec<Value>,
     depth: usize,
+    has_subnormals: bool,
 }
 
 pub fn type_of(b: &Builder, value: Value) -> TensorType {
@@ -33,7 +34,20 @@ pub fn type_of(b: &Builder, value: Value) -> TensorType {
 
 impl Generator {
     pub fn new(seed: u64, size: Size, is_exact: bool) -> Self {
-        Self { random: Rng::with_seed(seed), size, is_exact, pool: Vec::new(), depth: 0 }
+        Self {
+            random: Rng::with_seed(seed),
+            size,
+            is_exact,
+            pool: Vec::new(),
+            depth: 0,
+            has_subnormals: false,
+        }
+    }
+
+    /// Half of the floats in arguments and constants are then subnormal, or small enough for their
+    /// differences or products to be.
+    pub fn with_subnormals(self, has_subnormals: bool) -> Self {
+        Self { has_subnormals, ..self }
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -72,11 +86,23 @@ impl Generator {
         axes
     }
 
+    fn tiny_number(&mut self, element: ElementType) -> f64 {
+        let smallest_normal = match element {
+            F16 => 1.0 / 16384.0,
+            F64 if self.random.bool() => f64::MIN_POSITIVE,
+            _ => f32::MIN_POSITIVE.into(),
+        };
+        let scale = self.pick(&[smallest_normal, smallest_normal, smallest_normal.sqrt()]);
+        (self.random.f64() * 4.0 - 2.0) * scale
+    }
+
     fn bytes(&mut self, ty: &TensorType) -> Vec<u8> {
-        let mut bytes = Vec::new();
+        let (mut bytes, is_float) = (Vec::new(), ty.element().kind() == ElementKind::Float);
         for _ in 0..ty.element_count() {
             let number = match self.random.usize(..200) {
                 0 if self.size != Size::Large => self.pick(&[f64::NAN, f64::INFINITY, -0.0, -1e10]),
+                100.. if self.has_subnormals && is_float => self.tiny_number(ty.element()),
+                1..50 if self.has_subnormals => self.random.f64() * 8.0 - 4.0,
                 1..100 => self.random.i32(-3..34).into(),
                 _ => self.random.f64() * 8.0 - 4.0,
             };

@@ -4,15 +4,56 @@ mod accuracy;
 mod generator;
 mod random_ops;
 mod reuse;
+mod subnormals;
 
 use std::time::Duration;
 
-use stablehlo_cpu::{Engine, Evaluator, LoneDevice, Options, Tensor, Value};
+use stablehlo_cpu::{Engine, Evaluator, HotCode, LoneDevice, Options, Tensor, Value};
 use stablehlo_ir::{ElementKind, Module};
 
 use self::generator::{Generator, Size};
 use crate::checks::{parts, value};
 use crate::programs::values;
+
+/// The engine flushes by a mode of the CPU, which it sets only on this one.
+const CAN_FLUSH: bool = cfg!(target_arch = "x86_64");
+const COMPILES_LOOPS: bool = cfg!(feature = "cranelift");
+
+fn compiles_fusions() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+/// Counts the programs that became machine code, since a test of that code shows nothing otherwise.
+#[derive(Debug, Default)]
+struct Coverage {
+    programs: usize,
+    with_fusions: usize,
+    with_loops: usize,
+}
+
+impl Coverage {
+    fn add(&mut self, engine: &Engine) {
+        let HotCode { fusions, loops, .. } = engine.hot_code();
+        self.programs += 1;
+        self.with_fusions += usize::from(fusions > 0);
+        self.with_loops += usize::from(loops > 0);
+    }
+
+    #[track_caller]
+    fn assert_fusions(&self, percent: usize) {
+        let is_enough = 100 * self.with_fusions >= percent * self.programs;
+        assert_eq!(is_enough, compiles_fusions(), "{percent}% should have a fusion: {self:?}");
+    }
+
+    #[track_caller]
+    fn assert_loops(&self, percent: usize) {
+        let is_enough = 100 * self.with_loops >= percent * self.programs;
+        assert_eq!(is_enough, COMPILES_LOOPS, "{percent}% should have a loop: {self:?}");
+    }
+}
 
 /// `ENGINE_TEST_SCALE` multiplies the number of programs.
 fn seeds(count: u64) -> std::ops::Range<u64> {
@@ -51,29 +92,48 @@ fn donated(arguments: &[Value]) -> Vec<Value> {
     arguments.iter().map(copy).collect()
 }
 
-fn agrees_with_the_evaluator(size: Size, count: u64) {
-    for seed in seeds(count) {
-        let (module, arguments) = Generator::new(seed, size, true).program();
-        let options = Options::default().drop_partial_windows(seed % 4 > 0).threads(3);
-        let expected =
-            Evaluator::new(&module, &options).unwrap().run(arguments.clone(), &LoneDevice).unwrap();
-        for hot_after in [Duration::MAX, Duration::ZERO] {
-            let engine = Engine::new(&module, &options.clone().hot_after(hot_after)).unwrap();
-            for arguments in [arguments.clone(), donated(&arguments)] {
-                assert_same(seed, &module, &engine.run(arguments, &LoneDevice).unwrap(), &expected);
-            }
+/// Compares the engine with the evaluator, with no machine code and with all that can be made.
+fn agrees_with_the_evaluator(
+    seed: u64,
+    (module, arguments): &(Module, Vec<Value>),
+    flush: bool,
+    coverage: &mut Coverage,
+) -> Vec<Value> {
+    let options = Options::default()
+        .flush_subnormals(flush)
+        .drop_partial_windows(!seed.is_multiple_of(4))
+        .threads(3);
+    let expected =
+        Evaluator::new(module, &options).unwrap().run(arguments.clone(), &LoneDevice).unwrap();
+    let [cold, hot] = [Duration::MAX, Duration::ZERO].map(|hot_after| {
+        let engine = Engine::new(module, &options.clone().hot_after(hot_after)).unwrap();
+        for arguments in [arguments.clone(), donated(arguments)] {
+            assert_same(seed, module, &engine.run(arguments, &LoneDevice).unwrap(), &expected);
         }
+        engine
+    });
+    assert_eq!(cold.hot_code(), HotCode::default());
+    coverage.add(&hot);
+    expected
+}
+
+fn random_programs_agree(size: Size, count: u64) -> Coverage {
+    let mut coverage = Coverage::default();
+    for seed in seeds(count) {
+        let program = Generator::new(seed, size, true).program();
+        agrees_with_the_evaluator(seed, &program, false, &mut coverage);
     }
+    coverage
 }
 
 #[test]
 fn small_random_programs_give_the_evaluators_bits() {
-    agrees_with_the_evaluator(Size::Small, 600);
+    random_programs_agree(Size::Small, 600).assert_fusions(50);
 }
 
 #[test]
 fn large_random_programs_give_the_evaluators_bits() {
-    agrees_with_the_evaluator(Size::Large, 40);
+    random_programs_agree(Size::Large, 40).assert_fusions(50);
 }
 
 #[test]
@@ -90,18 +150,21 @@ fn rounding_does_not_depend_on_the_number_of_threads() {
 
 #[test]
 fn rounding_does_not_depend_on_when_code_is_made() {
+    let mut coverage = [Coverage::default(), Coverage::default()];
     for seed in seeds(300) {
         let size = if seed % 3 == 0 { Size::Small } else { Size::Tiny };
         let (module, arguments) = Generator::new(seed, size, false).looping_program(8);
         let options = Options::default().flush_subnormals(seed % 2 == 0).drop_partial_windows(true);
-        let [never, midway, at_once] = [Duration::MAX, Duration::from_micros(3), Duration::ZERO]
-            .map(|time| {
-                let engine = Engine::new(&module, &options.clone().hot_after(time)).unwrap();
-                engine.run(arguments.clone(), &LoneDevice).unwrap()
-            });
+        let engines = [Duration::MAX, Duration::from_micros(3), Duration::ZERO]
+            .map(|time| Engine::new(&module, &options.clone().hot_after(time)).unwrap());
+        let [never, midway, at_once] =
+            engines.each_ref().map(|engine| engine.run(arguments.clone(), &LoneDevice).unwrap());
+        assert_eq!(engines[0].hot_code(), HotCode::default());
+        coverage.iter_mut().zip(&engines[1..]).for_each(|(coverage, engine)| coverage.add(engine));
         assert_same(seed, &module, &midway, &never);
         assert_same(seed, &module, &at_once, &never);
     }
+    coverage.iter().for_each(|coverage| coverage.assert_loops(40));
 }
 
 /// The engine sorts only as much as a slice reads, but a branch is given the whole array.

@@ -18,9 +18,11 @@
 //! - No arithmetic can move across the change. [`FloatMode::run`] calls its work through a pointer
 //!   that the compiler cannot trace, and operands and results pass through memory.
 //! - A kernel's operands are data, which the compiler cannot know. Its own constants are normal.
-//! - An equal form differs only in whether a subnormal comes out as itself or as zero: a comparison
-//!   may become a test of bits, for one. The engine's tests compare it with the evaluator, which
-//!   flushes in ordinary code, on such inputs.
+//! - An equal form gives the same result unless a subnormal is involved. There it can differ: a
+//!   comparison may become a test of bits, which sees the subnormal that arithmetic takes as zero.
+//!   So a kernel that chooses by such a value tests the result of arithmetic, or accepts either
+//!   choice. The engine's tests compare it on subnormals with the evaluator, which flushes in
+//!   ordinary code. Run them with optimisation too after changing a kernel or the compiler.
 //! - Memory safety depends on no floating-point value. An index that a program computes from floats
 //!   is stored as an integer, and is bounded as one by the kernel that uses it.
 //! - The rounding direction and the exception masks are never changed.

@@ -231,7 +231,9 @@ pub(super) fn logistic<T: Real>(x: T, fma: bool) -> T {
 pub(super) fn ln<T: Real>(x: T, fma: bool) -> T {
     let (zero, is_subnormal) = (T::of(0.0), x < T::SMALLEST_NORMAL);
     let lift = if is_subnormal { T::of(64.0) } else { zero };
-    let (exponent, rest) = (x * lift.power_of_two()).exponent_and_rest();
+    // Only the product is tested below: the compiler may test bits, which flushing does not touch.
+    let x = x * lift.power_of_two();
+    let (exponent, rest) = x.exponent_and_rest();
     let (exponent, f) = (exponent - lift, rest - T::of(1.0));
     // ln(1 + f) is 2 atanh(s), and 2s is f - sf.
     let s = f / (f + T::of(2.0));

@@ -1,16 +1,20 @@
 //! The wrapper's client.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use pjrt_plugin_sdk::ir::Version;
+use pjrt_plugin_sdk::issue::Issuer;
 use pjrt_plugin_sdk::{
-    Client, Cluster, Completion, CreateOptions, Device, DeviceMemory, Error, HostArray, Inbox,
-    MemoryKind, NamedValues, Pending, Placement, Program, Result, TensorType, Topology, Transport,
+    Client, Cluster, Completion, CreateOptions, Description, DeviceMemory, Error, Executable, HostArray, Inbox, Launch,
+    MemoryKind, MemoryStats, NamedValues, Pending, Placement, Program, Result, TensorType, Topology, Transport,
     WorkQueue,
 };
 
 use crate::artifact::Artifacts;
 use crate::compiled::{Backend, Compiled};
 use crate::datum::Datum;
+use crate::executable::describe_whole;
 use crate::link::Link;
 use crate::plan::{self, Abilities, Grain};
 use crate::report::Report;
@@ -23,13 +27,13 @@ use crate::{FallbackBuffer, FallbackExecutable, HostBuffer, PartialClient};
 /// `C`, and calls `C` by the rules of the SDK's traits. Each device gets a thread that goes through
 /// its launches in order; transfers do not use that thread.
 pub struct WithFallback<C: PartialClient> {
-    pub(crate) lanes: Vec<Lane<C>>,
+    lanes: Vec<Lane<C>>,
     backend: Arc<Backend<C>>,
 }
 
-pub(crate) struct Lane<C> {
-    pub(crate) queue: WorkQueue,
-    pub(crate) link: Arc<Link<C>>,
+struct Lane<C> {
+    queue: WorkQueue,
+    link: Arc<Link<C>>,
 }
 
 type PendingBuffer<C> = Pending<FallbackBuffer<C>>;
@@ -52,23 +56,12 @@ impl<C: PartialClient> WithFallback<C> {
         Ok(is_for_device && is_held)
     }
 
-    fn on_host(&self, array: HostBuffer, at: Placement) -> PendingBuffer<C> {
-        Pending::ready(self.wrap(Datum::on_host(array.0, None), at))
+    fn issuer(&self, device: usize) -> &Issuer<C> {
+        &self.lanes[device].link.issuer
     }
 
-    fn on_device(
-        &self,
-        ty: TensorType,
-        pending: Pending<C::Buffer, C::Event>,
-        at: Placement,
-    ) -> PendingBuffer<C> {
-        let resident = self.lanes[at.device()].link.adopt(ty, pending);
-        let defined = resident.defined.clone();
-        Pending::new(self.wrap(Datum::on_device(resident), at), defined)
-    }
-
-    fn wrap(&self, datum: Arc<Datum<C>>, at: Placement) -> FallbackBuffer<C> {
-        FallbackBuffer::new(Arc::new(datum.into()), at.memory(), &self.lanes[at.device()].link)
+    fn wrap(&self, datum: Arc<Datum<C>>, at: Placement) -> Result<PendingBuffer<C>> {
+        Ok(FallbackBuffer::of(datum, at.memory(), &self.lanes[at.device()].link))
     }
 
     fn compile_with(&self, program: &Program, stored: &Artifacts) -> Result<FallbackExecutable<C>> {
@@ -82,6 +75,7 @@ impl<C: PartialClient> WithFallback<C> {
     }
 }
 
+#[deny(clippy::missing_trait_methods)]
 impl<C: PartialClient> Client for WithFallback<C> {
     type Device = C::Device;
     type Buffer = FallbackBuffer<C>;
@@ -91,24 +85,24 @@ impl<C: PartialClient> Client for WithFallback<C> {
     const PLATFORM: &str = C::PLATFORM;
     const STREAM_ORDERED: bool = C::STREAM_ORDERED;
     const SHARES_HOST_MEMORY: bool = C::SHARES_HOST_MEMORY;
-    // `STABLEHLO_VERSIONS` stays whole: the SDK reads the program, and writes the pieces for `C`.
+    const ORDERS_TRANSFERS: bool = C::ORDERS_TRANSFERS;
+    // The issuers keep the backend's buffers for as long as work uses them.
+    const FREES_IN_STREAM_ORDER: bool = true;
+    // The SDK reads the program, and writes the pieces in a version that `C` takes.
+    const STABLEHLO_VERSIONS: RangeInclusive<Version> = Version::MINIMUM..=Version::CURRENT;
 
     fn create(options: &CreateOptions) -> Result<Self> {
         let settings = Settings::read(options)?;
         let report = settings.report.clone().map(|path| Report::create(C::PLATFORM, path));
         let report = report.transpose()?.map(Arc::new);
         let client = Arc::new(C::create(options)?);
-        let lanes = client.devices().iter().enumerate().map(|(index, device)| {
-            let (client, report) = (client.clone(), report.clone());
-            Ok(Lane {
-                queue: WorkQueue::new(format!("fallback-{index}"))?,
-                link: Arc::new(Link { client, device: index, health: device.health(), report }),
-            })
+        let lanes = Issuer::for_each_device(&client, options)?.into_iter().map(|issuer| {
+            let queue = WorkQueue::new(format!("fallback-{}", issuer.index()))?;
+            Ok(Lane { queue, link: Arc::new(Link { issuer, report: report.clone() }) })
         });
         let lanes = lanes.collect::<Result<_>>()?;
         settings.announce(C::PLATFORM);
-        let backend = Backend { custom_calls: client.custom_calls(), settings, client };
-        Ok(Self { lanes, backend: backend.into() })
+        Ok(Self { lanes, backend: Backend::new(client, settings).into() })
     }
 
     fn devices(&self) -> &[C::Device] {
@@ -116,24 +110,31 @@ impl<C: PartialClient> Client for WithFallback<C> {
     }
 
     fn upload(&self, from: HostArray, to: Placement) -> Result<PendingBuffer<C>> {
-        let ty = from.tensor_type().clone();
-        Ok(match self.goes_to_device(&ty, to)? {
-            true => self.on_device(ty, self.inner().upload(from, to)?, to),
-            false => self.on_host(HostBuffer::from_array(from)?, to),
-        })
+        let datum = match self.goes_to_device(from.tensor_type(), to)? {
+            true => Datum::on_device(self.issuer(to.device()).upload(from, MemoryKind::Device)?),
+            false => Datum::on_host(HostBuffer::from_array(from)?, None),
+        };
+        self.wrap(datum, to)
     }
 
     fn allocate(&self, ty: &TensorType, to: Placement) -> Result<PendingBuffer<C>> {
-        Ok(match self.goes_to_device(ty, to)? {
-            true => self.on_device(ty.clone(), self.inner().allocate(ty, to)?, to),
-            false => self.on_host(HostBuffer::zeros(ty)?, to),
-        })
+        let datum = match self.goes_to_device(ty, to)? {
+            true => Datum::on_device(self.issuer(to.device()).allocate(ty, MemoryKind::Device)?),
+            false => Datum::on_host(HostBuffer::zeros(ty)?, None),
+        };
+        self.wrap(datum, to)
     }
 
     fn copy(&self, from: &FallbackBuffer<C>, to: Placement) -> Result<PendingBuffer<C>> {
-        let resident = from.resident().filter(|_| to.memory() == MemoryKind::Device);
-        let resident = resident.ok_or_else(|| Error::unimplemented("one end is on the host"))?;
-        Ok(self.on_device(resident.ty.clone(), self.inner().copy(resident.buffer(), to)?, to))
+        match (from.memory, to.memory()) {
+            (MemoryKind::Device, MemoryKind::Device) => Ok(from.copy(&self.lanes[to.device()].link)),
+            _ => Err(Error::unimplemented("one end is on the host")),
+        }
+    }
+
+    /// The buffer has the backend's own event to follow.
+    fn copy_after(&self, _: &Arc<Completion>, from: &FallbackBuffer<C>, to: Placement) -> Result<PendingBuffer<C>> {
+        self.copy(from, to)
     }
 
     fn view(&self, memory: DeviceMemory, at: Placement) -> Result<PendingBuffer<C>> {
@@ -144,7 +145,7 @@ impl<C: PartialClient> Client for WithFallback<C> {
                 "{platform} cannot view a {ty} in {kind} memory"
             )));
         }
-        Ok(self.on_device(ty, self.inner().view(memory, at)?, at))
+        self.wrap(Datum::on_device(self.issuer(at.device()).view(memory, MemoryKind::Device)?), at)
     }
 
     fn compile(&self, program: &Program) -> Result<FallbackExecutable<C>> {
@@ -157,6 +158,15 @@ impl<C: PartialClient> Client for WithFallback<C> {
 
     fn connect(&self, cluster: &Cluster, inbox: Inbox) -> Result<Option<Box<dyn Transport>>> {
         self.inner().connect(cluster, inbox)
+    }
+
+    /// The SDK's own count would include the arrays that are on the host.
+    fn memory_stats(&self, device: usize, stats: &mut MemoryStats) {
+        *stats = self.issuer(device).memory_stats().unwrap_or_else(resume_panic);
+    }
+
+    fn clear_memory_stats(&self, device: usize) {
+        self.issuer(device).clear_memory_stats().unwrap_or_else(resume_panic);
     }
 
     fn driver_version(&self) -> Option<String> {
@@ -173,13 +183,62 @@ impl<C: PartialClient> Client for WithFallback<C> {
     }
 
     fn compile_ahead(program: &Program, topology: &Topology) -> Result<Option<Vec<u8>>> {
-        let abilities = Abilities { takes: &|op| C::takes_ahead(op, topology), holds: &|_| true };
-        let plan = plan::plan(program.per_device()?.module(), abilities, Grain::default())?;
         let mut artifacts = Artifacts::default();
-        for piece in plan.device_pieces {
-            let piece = program.piece(piece.module, *C::STABLEHLO_VERSIONS.end())?;
+        for piece in split_ahead::<C>(program, topology)?.0 {
             artifacts.insert(&piece, C::compile_ahead(&piece, topology)?);
         }
         Ok(artifacts.encode())
+    }
+
+    fn describe_ahead(program: &Program, topology: &Topology, artifact: Option<&[u8]>, description: &mut Description) {
+        let stored = Artifacts::decode(artifact.unwrap_or_default());
+        let (Ok(stored), Ok((pieces, host_ops))) = (stored, split_ahead::<C>(program, topology)) else {
+            return;
+        };
+        let pieces = pieces.iter().map(|piece| {
+            let mut part = Description::default();
+            C::describe_ahead(piece, topology, stored.get(piece), &mut part);
+            part
+        });
+        describe_whole(&pieces.collect::<Vec<_>>(), host_ops, description);
+    }
+}
+
+/// For a method that cannot fail, whose issuer has caught a panic of the backend's.
+fn resume_panic<T>(caught: Error) -> T {
+    std::panic::resume_unwind(Box::new(caught.message().to_owned()))
+}
+
+/// The backend's pieces with no hardware at hand, and the count of the ops that are left.
+fn split_ahead<C: PartialClient>(program: &Program, topology: &Topology) -> Result<(Vec<Program>, usize)> {
+    let abilities = Abilities { takes: &|op| C::takes_ahead(op, topology), holds: &|_| true };
+    let plan = plan::plan(program.per_device()?.module(), abilities, Grain::default())?;
+    let pieces = plan.device_pieces.into_iter();
+    let pieces = pieces.map(|piece| program.piece(piece.module, *C::STABLEHLO_VERSIONS.end()));
+    Ok((pieces.collect::<Result<_>>()?, plan.fallbacks.len()))
+}
+
+#[deny(clippy::missing_trait_methods)]
+impl<C: PartialClient> Executable<WithFallback<C>> for FallbackExecutable<C> {
+    fn launch(
+        &self,
+        client: &WithFallback<C>,
+        launch: &mut Launch<FallbackBuffer<C>>,
+    ) -> Result<Pending<Vec<FallbackBuffer<C>>>> {
+        let Lane { queue, link } = &client.lanes[launch.context().device()];
+        Ok(self.enqueue(queue, link, launch))
+    }
+
+    fn load(&self, _: &WithFallback<C>, device: usize) -> Result<()> {
+        self.0.load(device)
+    }
+
+    fn describe(&self, description: &mut Description) {
+        let pieces = self.0.device_pieces.iter().map(|piece| piece.description.clone());
+        describe_whole(&pieces.collect::<Vec<_>>(), self.0.fallback_count, description);
+    }
+
+    fn serialize(&self) -> Result<Option<Vec<u8>>> {
+        self.artifact()
     }
 }

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use pjrt_cpu_backend::{HostOptions, buffer_type};
 use pjrt_plugin_sdk::ir::{Literal, Module, Value};
-use pjrt_plugin_sdk::{Error, Executable, Program, Result, TensorType, tracing};
+use pjrt_plugin_sdk::issue::DeviceExecutable;
+use pjrt_plugin_sdk::{Description, Error, Program, Result, TensorType, tracing};
 
 use crate::artifact::Artifacts;
 use crate::datum::Datum;
-use crate::host_program::buffer_type;
 use crate::plan::{self, Abilities, Block, Grain, Piece, Plan};
 use crate::settings::{STRICT_VARIABLE, Settings};
 use crate::site::{Reason, Site};
@@ -20,7 +21,8 @@ const NAMED_FALLBACKS: usize = 8;
 
 pub(crate) struct Backend<C> {
     pub(crate) settings: Settings,
-    pub(crate) custom_calls: CustomCalls,
+    custom_calls: CustomCalls,
+    host_options: HostOptions,
     pub(crate) client: Arc<C>,
 }
 
@@ -31,7 +33,6 @@ pub(crate) struct Compiled<C: PartialClient> {
     pub(crate) fallback_count: usize,
     literals: HashMap<Value, Literal>,
     constants: Mutex<Constants<C>>,
-    /// Keeps the client alive, and so comes last.
     pub(crate) backend: Arc<Backend<C>>,
 }
 
@@ -46,7 +47,8 @@ pub(crate) struct HostPiece {
 }
 
 pub(crate) struct DevicePiece<C: PartialClient> {
-    pub(crate) executable: C::Executable,
+    pub(crate) executable: DeviceExecutable<C>,
+    pub(crate) description: Description,
     pub(crate) program: Program,
     pub(crate) result_types: Vec<TensorType>,
     pub(crate) sites: Vec<Arc<Site>>,
@@ -73,7 +75,7 @@ impl<C: PartialClient> Compiled<C> {
         tracing::info!("{name}: {pieces} pieces on the device, {fallback_count} ops on the host");
 
         let host_pieces = host_pieces.into_iter().map(|Piece { module, sites, is_ordered }| {
-            let program = HostProgram::compile(&module, &backend.custom_calls)?;
+            let program = backend.compile_for_host(&module)?;
             Ok(HostPiece { program, site: sites[0].clone(), is_ordered })
         });
         let device_pieces =
@@ -90,8 +92,7 @@ impl<C: PartialClient> Compiled<C> {
     }
 
     pub(crate) fn load(&self, device: usize) -> Result<()> {
-        let client = &self.backend.client;
-        self.device_pieces.iter().try_for_each(|piece| piece.executable.load(client, device))
+        self.device_pieces.iter().try_for_each(|piece| piece.executable.load(device))
     }
 
     /// The same datum in every launch on `device`, so that it is uploaded only once.
@@ -105,41 +106,49 @@ impl<C: PartialClient> Compiled<C> {
         for chunk in array.bytes_mut()?.chunks_mut(literal.bytes().len().max(1)) {
             chunk.copy_from_slice(literal.bytes());
         }
-        let datum = Datum::on_host(array.0, None);
+        let datum = Datum::on_host(array, None);
         self.constants.lock().insert((device, value), datum.clone());
         Ok(datum)
     }
 }
 
 impl<C: PartialClient> Backend<C> {
+    pub(crate) fn new(client: Arc<C>, settings: Settings) -> Self {
+        let mut host_options = HostOptions::default();
+        host_options.flush_subnormals = client.flushes_subnormals();
+        Self { settings, custom_calls: client.custom_calls(), host_options, client }
+    }
+
+    fn compile_for_host(&self, module: &Module) -> Result<HostProgram> {
+        HostProgram::compile_with(module, &self.custom_calls, self.host_options)
+    }
+
     fn compile(&self, whole: &Program, piece: Piece, stored: &Artifacts) -> Result<DevicePiece<C>> {
-        let oracle = self.settings.check.as_ref().and_then(|_| oracle(&piece, &self.custom_calls));
+        let oracle = self.settings.check.as_ref().and_then(|_| self.oracle(&piece));
         let Piece { module, sites, is_ordered } = piece;
         let result_types = result_types(&module)?;
         let program = whole.piece(module, *C::STABLEHLO_VERSIONS.end())?;
-        let executable = match stored.get(&program) {
-            Some(artifact) => self.client.deserialize(&program, artifact),
-            None => self.client.compile(&program),
-        };
+        let executable = DeviceExecutable::compile(&self.client, &program, stored.get(&program));
         let executable = executable.map_err(|error| {
             error.context(format_args!("compiling the piece that starts with {}", sites[0]))
         })?;
-        Ok(DevicePiece { executable, program, result_types, sites, is_ordered, oracle })
+        let description = executable.describe()?;
+        Ok(DevicePiece { executable, description, program, result_types, sites, is_ordered, oracle })
+    }
+
+    fn oracle(&self, piece: &Piece) -> Option<HostProgram> {
+        let program = match piece.is_ordered {
+            true => Err(Error::unimplemented("it cannot be run twice")),
+            false => self.compile_for_host(&piece.module),
+        };
+        let warn =
+            |error: &Error| tracing::warn!("{} is not checked: {}", piece.sites[0], error.message());
+        program.inspect_err(warn).ok()
     }
 }
 
 fn result_types(piece: &Module) -> Result<Vec<TensorType>> {
     piece[piece.main()?].result_types.iter().map(buffer_type).collect()
-}
-
-fn oracle(piece: &Piece, custom_calls: &CustomCalls) -> Option<HostProgram> {
-    let program = match piece.is_ordered {
-        true => Err(Error::unimplemented("it cannot be run twice")),
-        false => HostProgram::compile(&piece.module, custom_calls),
-    };
-    let warn =
-        |error: &Error| tracing::warn!("{} is not checked: {}", piece.sites[0], error.message());
-    program.inspect_err(warn).ok()
 }
 
 fn strict_refusal(platform: &str, program: &str, fallbacks: &[Arc<Site>]) -> Error {

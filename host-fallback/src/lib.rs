@@ -11,10 +11,6 @@
 //! | `PJRT_FALLBACK_CHECK=1` | Repeats each piece on the host, and names the first op that differs. |
 //!
 //! `docs/host-fallback.md` has the details.
-//!
-//! The host's half can be used alone: [`HostProgram`] runs a whole per-device program on
-//! [`HostBuffer`]s, with the collectives and host callbacks of its launch, and with the vendor's
-//! [`CustomCalls`].
 
 #![forbid(unsafe_code)]
 
@@ -23,11 +19,8 @@ mod buffer;
 mod check;
 mod client;
 mod compiled;
-mod custom_calls;
 mod datum;
 mod executable;
-mod host_buffer;
-mod host_program;
 mod link;
 mod partial_client;
 mod plan;
@@ -38,24 +31,6 @@ mod site;
 
 pub use buffer::FallbackBuffer;
 pub use client::WithFallback;
-pub use custom_calls::{CustomCall, CustomCalls};
 pub use executable::FallbackExecutable;
-pub use host_buffer::HostBuffer;
-pub use host_program::HostProgram;
 pub use partial_client::{Candidate, PartialClient};
-
-use pjrt_plugin_sdk::{Code, Error};
-use stablehlo_cpu::ErrorKind;
-
-fn from_cpu(error: stablehlo_cpu::Error) -> Error {
-    let code = match error.kind() {
-        ErrorKind::Invalid => Code::InvalidArgument,
-        ErrorKind::Unsupported => Code::Unimplemented,
-        ErrorKind::OutOfMemory => Code::ResourceExhausted,
-        _ => Code::Internal,
-    };
-    match error.into_environment_error() {
-        Ok(cause) => cause.downcast().map_or_else(Error::internal, |ours| *ours),
-        Err(error) => Error::new(code, error),
-    }
-}
+pub use pjrt_cpu_backend::{CustomCall, CustomCalls, HostBuffer, HostProgram};

@@ -31,6 +31,12 @@ pub trait PartialClient: Client {
         true
     }
 
+    /// Whether the device takes subnormal numbers as zero. The host then does too, so that a result
+    /// does not depend on where an op runs. By default both keep them. Called once.
+    fn flushes_subnormals(&self) -> bool {
+        false
+    }
+
     /// Functions for the custom calls that are left to the host. Called once.
     fn custom_calls(&self) -> CustomCalls {
         CustomCalls::new()

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use pjrt_plugin_sdk::ir::{Location, Module, Op, Operation, Type};
+use pjrt_plugin_sdk::ir::{BinaryOp, ElementKind, Location, Module, Op, Operation, TensorType, Type};
 
 #[derive(Debug)]
 pub(crate) struct Site {
@@ -11,6 +11,8 @@ pub(crate) struct Site {
     operands: Vec<Type>,
     results: Vec<Type>,
     location: Location,
+    /// Whether it adds up many floats, in an order that each backend chooses.
+    pub(crate) sums_floats: bool,
     /// Why it runs on the host, if it does.
     pub(crate) reason: Option<Reason>,
 }
@@ -35,14 +37,15 @@ impl Site {
             operands: module.types(operation.operands()),
             results: module.types(operation.results()),
             location: operation.location().clone(),
+            sums_floats: sums_floats(module, operation),
             reason,
         })
     }
 
     pub(crate) fn whole_program(cause: &'static str) -> Arc<Self> {
-        let (operands, results, location) = Default::default();
+        let (operands, results, location, sums_floats) = Default::default();
         let (name, reason) = ("func.func".to_owned(), Some(Reason::Unsplit(cause)));
-        Arc::new(Self { name, operands, results, location, reason })
+        Arc::new(Self { name, operands, results, location, sums_floats, reason })
     }
 
     /// The element types that it touches, such as `f32,i32`.
@@ -60,6 +63,20 @@ impl Site {
             |types: &[Type]| types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
         format!("({}) -> ({}) at {}", list(&self.operands), list(&self.results), self.location)
     }
+}
+
+fn sums_floats(module: &Module, operation: &Operation) -> bool {
+    let is_float = |ty: &TensorType| ty.element().real().kind() == ElementKind::Float;
+    let adds = || {
+        let mut body = operation.regions().iter().flat_map(|&region| module[region].ops());
+        body.any(|&id| matches!(module[id].op(), Op::Binary(BinaryOp::Add)))
+    };
+    let sums = match operation.op() {
+        Op::DotGeneral(_) | Op::Convolution(_) | Op::Fft(_) | Op::Cholesky(_) | Op::TriangularSolve(_) => true,
+        Op::Reduce(_) | Op::ReduceWindow(_) | Op::Scatter(_) => adds(),
+        _ => false,
+    };
+    sums && operation.results().iter().all(|&result| module.ty(result).as_tensor().is_some_and(is_float))
 }
 
 pub(crate) fn name_of(op: &Op) -> String {

@@ -8,7 +8,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use pjrt_host_fallback::{CustomCalls, HostBuffer, HostProgram};
+use pjrt_cpu_backend::{CustomCalls, HostBuffer, HostOptions, HostProgram};
 use pjrt_plugin_sdk::{
     Argument, Buffer, Client, Completion, CreateOptions, Device, Error, Executable, HostArray,
     HostDestination, Launch, NamedValues, Pending, Placement, Program, Result, TensorType,
@@ -26,8 +26,7 @@ const BRIEF: Duration = Duration::from_millis(2);
 
 struct CpuClient {
     devices: Vec<CpuDevice>,
-    /// The most that share one launch; by default, one for each core.
-    threads: Option<usize>,
+    options: HostOptions,
 }
 
 impl Client for CpuClient {
@@ -42,11 +41,13 @@ impl Client for CpuClient {
     fn create(options: &CreateOptions) -> Result<Self> {
         let devices = count(options, "cpu_device_count", "REFCPU_DEVICE_COUNT")?;
         let device = |index| Ok(CpuDevice { queue: WorkQueue::new(format!("refcpu-{index}"))? });
+        let mut host_options = HostOptions::default();
+        host_options.threads = count(options, "threads", "REFCPU_THREADS")?;
         Ok(Self {
             devices: (0..devices.unwrap_or(DEFAULT_DEVICE_COUNT))
                 .map(device)
                 .collect::<Result<_>>()?,
-            threads: count(options, "threads", "REFCPU_THREADS")?,
+            options: host_options,
         })
     }
 
@@ -70,11 +71,8 @@ impl Client for CpuClient {
         // Several devices should run side by side, unless even waking them would take longer.
         let is_alone = program.replica_count() * program.partition_count() == 1;
         let limit = if is_alone { BRIEF } else { BRIEF / 50 };
-        let (module, custom_calls) = (program.per_device()?.module(), CustomCalls::new());
-        let program = match self.threads {
-            Some(threads) => HostProgram::compile_for_threads(module, &custom_calls, threads)?,
-            None => HostProgram::compile(module, &custom_calls)?,
-        };
+        let module = program.per_device()?.module();
+        let program = HostProgram::compile_with(module, &CustomCalls::new(), self.options)?;
         let is_brief = program.estimated_time().is_some_and(|time| time <= limit);
         Ok(CpuExecutable { program, is_brief })
     }

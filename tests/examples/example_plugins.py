@@ -6,6 +6,7 @@ import sys
 
 from plugins import BUILD, ROOT, run
 
+LINKED = BUILD / "liblinked_devices.so"
 MINIMAL = BUILD / "libminimal_plugin.so"
 OWN_COMPILER = BUILD / "libown_compiler.so"
 SIMULATED = BUILD / "libsimulated_accelerator.so"

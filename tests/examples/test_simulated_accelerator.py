@@ -78,6 +78,48 @@ def test_jax_carries_on_when_device_memory_runs_out():
     )
 
 
+def test_a_loop_that_never_waits_fits_in_a_small_device():
+    run_script(
+        """
+        step = jax.jit(lambda x: jnp.tanh(x) * 0.5 + 1)
+        x = jnp.ones((1024, 1024))
+        for _ in range(100):
+            x = step(x)
+        np.testing.assert_allclose(x[0, 0], 1.44763, rtol=1e-4)
+        """,
+        SIMULATED,
+        SIMACCEL_MEMORY_MB="64",
+    )
+
+
+def test_subnormal_numbers_are_kept_on_both_sides():
+    run_script(
+        """
+        tiny = np.full(3, 1e-40, "float32")
+        np.testing.assert_array_equal(jax.jit(lambda x: x * 2)(tiny), tiny * 2)
+        np.testing.assert_array_equal(jnp.cumsum(tiny), np.cumsum(tiny))
+        """,
+        SIMULATED,
+    )
+
+
+def test_checking_passes_right_programs_whose_results_hide_their_scale(tmp_path):
+    run_script(
+        """
+        for seed in range(10):
+            random = np.random.default_rng(seed)
+            x, w = (random.normal(size=s).astype("float32") for s in [(256, 512), (512, 256)])
+            jax.jit(lambda x, w: jnp.maximum(x @ w, 0))(x, w).block_until_ready()
+        q = np.linalg.qr(random.normal(size=(512, 512)))[0].astype("float32")
+        jax.jit(jnp.matmul)(q.T, q).block_until_ready()
+        jax.jit(lambda q: jnp.maximum(q.T @ q - 1, 0))(q).block_until_ready()
+        """,
+        SIMULATED,
+        PJRT_FALLBACK_CHECK="1",
+        PJRT_FALLBACK_REPRODUCERS=str(tmp_path),
+    )
+
+
 MODEL = """
 def model(x, w):
     hidden = jnp.tanh(x * 0.5)

@@ -38,3 +38,17 @@ def test_collectives_on_both_sides_of_one_loop(tmp_path):
 def test_the_harness_finds_no_fault_at_run_time(tmp_path, seed):
     statuses = conform(SPLIT_AT_RANDOM, tmp_path, "--filter", "runtime", TEST_SPLIT_SEED=seed)
     assert "pass" in statuses.values()
+
+
+def test_an_array_on_the_host_takes_no_device_memory():
+    run_script(
+        """
+        in_use = lambda: jax.devices()[0].memory_stats()["bytes_in_use"]
+        wide = jax.device_put(np.ones(1000_000)).block_until_ready()
+        assert wide.dtype == np.float64 and in_use() == 0
+        narrow = jax.device_put(np.ones(1000, "float32")).block_until_ready()
+        assert in_use() == 4000
+        """,
+        SPLIT_AT_RANDOM,
+        JAX_ENABLE_X64="1",
+    )

@@ -135,3 +135,54 @@ def test_a_missing_launcher_is_explained():
     for stderr in launch_without_mpiexec("jax.devices()"):
         assert "the job has 2 processes, but MPI sees 1" in stderr
         assert "mpiexec -n 2" in stderr
+
+
+def test_a_process_that_goes_on_after_a_refused_call_gets_no_other_calls_data():
+    status, reports, stderr = launch("""
+        mesh = spread(np.zeros(4)).sharding.mesh
+        body = lambda x, y: (jax.lax.psum(x + y, "i"), x)
+        specs = dict(in_specs=P("i"), out_specs=(P(), P("i")))
+        total = jax.jit(jax.shard_map(body, mesh=mesh, **specs), donate_argnums=0)
+        fill = lambda value: spread(np.full(4, value, "float32"))
+        assert total(fill(1), fill(1))[0].addressable_data(0).item() == 8
+
+        tens = fill(10)
+        if rank == 0:
+            with pytest.raises(Exception, match="cannot be donated"):
+                total(tens, tens)
+        else:
+            total(tens, fill(10))
+        with pytest.raises(Exception, match="out of step.*jit__lambda.*refused"):
+            report(total(fill(100), fill(100))[0].addressable_data(0).item())
+        report("done")
+    """)
+    assert (status, reports) == (0, BOTH_FINISH), stderr
+
+
+def test_processes_that_run_different_programs_are_told_both_names():
+    status, reports, stderr = launch("""
+        x = spread(np.float32([1, 2, 3, 4]))
+        def total(x): return jax.lax.psum(x, "i")
+        def largest(x): return jax.lax.pmax(x, "i")
+        body = [total, largest][rank]
+        program = jax.jit(jax.shard_map(body, mesh=x.sharding.mesh, in_specs=P("i"), out_specs=P()))
+        with pytest.raises(Exception, match="out of step(?=.*jit_total)(?=.*jit_largest)"):
+            report(program(x).addressable_data(0).item())
+        report("done")
+    """)
+    assert (status, reports) == (0, BOTH_FINISH), stderr
+
+
+def test_a_forked_child_exits_and_leaves_the_job_working():
+    status, reports, stderr = launch("""
+        import ctypes
+        x = spread(np.int32([1, 2, 3, 4]))
+        child = os.fork()
+        if child == 0:
+            signal.alarm(60)
+            ctypes.CDLL(None).exit(0)
+        assert os.waitpid(child, 0)[1] == 0
+        assert psum(x).addressable_data(0).item() == 10
+        report("done")
+    """)
+    assert (status, reports) == (0, BOTH_FINISH), stderr

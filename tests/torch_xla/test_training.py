@@ -1,6 +1,7 @@
 """Trains through PyTorch/XLA on the plugin, and with PyTorch alone, and compares the losses."""
 
 import copy
+import os
 import sys
 
 import pytest
@@ -41,6 +42,11 @@ def train(model, optimizer, images, labels):
 def test_the_device_is_the_plugins():
     assert xm.xla_device_kind(torch_xla.device()) == "refcpu"
     assert torch_xla.runtime.addressable_runtime_device_count() == 4
+
+
+def test_memory_has_a_true_limit():
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    assert xm.get_memory_info(torch_xla.device())["bytes_limit"] == physical
 
 
 @pytest.mark.parametrize("mode", ["lazy", "eager", "compiled"])

@@ -12,12 +12,10 @@ mod compiler;
 mod driver;
 mod hardware;
 
-use std::sync::Arc;
-
 use pjrt_host_fallback::{Candidate, PartialClient, WithFallback};
 use pjrt_plugin_sdk::{
-    Buffer, Client, CreateOptions, Description, Device, ElementType, Error, Executable, Health,
-    HostArray, HostDestination, Launch, MemoryStats, NamedValues, Pending, Placement, Program,
+    Argument, Buffer, Client, CreateOptions, Description, Device, ElementType, Error, Executable, Health,
+    HostArray, HostDestination, InFlightLimit, Launch, MemoryStats, NamedValues, Pending, Placement, Program,
     Result, TensorType,
 };
 
@@ -40,6 +38,8 @@ impl Client for Accelerator {
     const PLATFORM: &str = "simaccel";
     // All work on a card goes through one queue, and so follows whatever it depends on.
     const STREAM_ORDERED: bool = true;
+    const ORDERS_TRANSFERS: bool = true;
+    const FREES_IN_STREAM_ORDER: bool = true;
 
     fn create(options: &CreateOptions) -> Result<Self> {
         let count = bounded(options, "device_count", "SIMACCEL_DEVICE_COUNT", 4, 64)?;
@@ -56,7 +56,7 @@ impl Client for Accelerator {
     fn upload(&self, from: HostArray, to: Placement) -> Result<Pending<Array, Fence>> {
         let card = &self.cards[to.device()];
         let array = card.allocate(Layout::of(from.tensor_type()))?;
-        card.submit(Command::Write { from, to: array.block() });
+        card.submit(Command::Write { from: card.staging.stage(from)?, to: array.block() });
         Ok(Pending::new(array, card.fence()))
     }
 
@@ -77,6 +77,10 @@ impl Client for Accelerator {
 
     fn compile(&self, program: &Program) -> Result<Kernel> {
         compiler::compile(program.per_device()?.module())
+    }
+
+    fn clear_memory_stats(&self, device: usize) {
+        self.cards[device].allocator.clear_stats();
     }
 }
 
@@ -99,19 +103,19 @@ impl Device for Card {
         Some(self.health.clone())
     }
 
+    fn in_flight_limit(&self) -> InFlightLimit {
+        InFlightLimit::new(32, self.allocator.stats().limit.unwrap_or_default() / 4)
+    }
+
     fn memory_stats(&self, stats: &mut MemoryStats) {
-        let usage = self.usage();
-        stats.in_use = usage.in_use as u64;
-        stats.peak_in_use = Some(usage.peak as u64);
-        stats.limit = Some(usage.capacity as u64);
-        stats.largest_free_block = Some(usage.largest_free as u64);
+        *stats = self.allocator.stats();
     }
 }
 
 impl Buffer<Fence> for Array {
     fn download(&self, to: HostDestination) -> Result<Fence> {
-        self.card().submit(Command::Read { from: self.block(), to });
-        Ok(self.card().fence())
+        self.card.submit(Command::Read { from: self.block(), to });
+        Ok(self.card.fence())
     }
 }
 
@@ -122,10 +126,12 @@ impl Executable<Accelerator> for Kernel {
         launch: &mut Launch<Array, Fence>,
     ) -> Result<Pending<Vec<Array>, Fence>> {
         let card = &client.cards[launch.context().device()];
-        // Each register's block, and the memory of those that this launch allocates.
-        let mut blocks: Vec<_> =
-            launch.arguments().iter().map(Arc::as_ref).map(Array::block).collect();
-        let mut arrays: Vec<_> = blocks.iter().map(|_| None).collect();
+        // Each register's block, and the memory that this launch may free after its last use.
+        let arguments = launch.take_arguments().into_iter().map(|argument| match argument {
+            Argument::Shared(array) => (array.block(), None),
+            Argument::Donated(array) => (array.block(), Some(array)),
+        });
+        let (mut blocks, mut arrays): (Vec<_>, Vec<_>) = arguments.unzip();
         for step in &self.steps {
             let array = card.allocate(step.layout)?;
             let sources = step.sources.iter().map(|&register| blocks[register]).collect();

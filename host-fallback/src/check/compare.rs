@@ -1,26 +1,28 @@
 //! Whether two arrays are the same but for rounding.
 
 use pjrt_plugin_sdk::ElementType;
-use pjrt_plugin_sdk::ir::{ElementKind, NarrowFloat};
+use pjrt_plugin_sdk::ir::ElementKind;
 
+use super::numbers::{limits, parts, to_f64, tolerance_for};
 use crate::HostBuffer;
 
 /// Describes the first element that differs, and says how many do.
 ///
 /// Integers must be equal. A real number may be off by `tolerance` times its own magnitude plus the
-/// array's median magnitude, since a sum that cancels keeps the error of its terms. The default is
-/// half the type's digits.
+/// array's median magnitude, since a sum that cancels keeps the error of its terms. An element also
+/// passes if it is that of a `nearby` array, or for a real number if it lies among those.
 pub(super) fn first_difference(
     actual: &HostBuffer,
     expected: &HostBuffer,
+    nearby: &[&HostBuffer],
     tolerance: Option<f64>,
 ) -> Option<String> {
     let ty = expected.tensor_type();
     let part = ty.element().real();
     let allowance = (part.kind() == ElementKind::Float).then(|| {
-        let (epsilon, smallest_normal) = limits(part);
+        let smallest_normal = limits(part).1;
         let (tolerance, typical) =
-            (tolerance.unwrap_or(epsilon.sqrt()), median_magnitude(expected));
+            (tolerance_for(part, tolerance), median_magnitude(expected));
         // One side may flush subnormal numbers.
         move |number: f64| tolerance * (number.abs() + typical) + smallest_normal
     });
@@ -31,8 +33,15 @@ pub(super) fn first_difference(
                 (x.is_nan() && y.is_nan()) || (y.is_finite() && (x - y).abs() <= allowance(y))
             })
     };
+    let nearby: Vec<Vec<_>> = nearby.iter().map(|array| parts(array).collect()).collect();
+    let is_near = |position: usize, ours: u64| {
+        let others = || nearby.iter().map(|parts| parts[position]);
+        let numbers = || others().map(|bits| to_f64(part, bits)).filter(|y| y.is_finite());
+        let is_among = |x: f64| numbers().any(|y| y <= x) && numbers().any(|y| x <= y);
+        others().any(|other| agree(ours, other)) || (allowance.is_some() && is_among(to_f64(part, ours)))
+    };
     let pairs = parts(actual).zip(parts(expected)).enumerate();
-    let mut differing = pairs.filter(|&(_, (ours, theirs))| !agree(ours, theirs));
+    let mut differing = pairs.filter(|&(position, (ours, theirs))| !agree(ours, theirs) && !is_near(position, ours));
     let (position, (ours, theirs)) = differing.next()?;
 
     let parts_each = ty.element().byte_width() / part.byte_width();
@@ -46,37 +55,12 @@ pub(super) fn first_difference(
     ))
 }
 
-/// The bits of each element, or of each half of a complex one.
-fn parts(array: &HostBuffer) -> impl Iterator<Item = u64> {
-    let chunks = array.bytes().chunks_exact(array.tensor_type().element().real().byte_width());
-    chunks.map(|bytes| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
-}
-
-fn to_f64(float: ElementType, bits: u64) -> f64 {
-    match NarrowFloat::of(float) {
-        Some(format) => format.decode(bits as u16),
-        None if float == ElementType::F32 => f32::from_bits(bits as u32).into(),
-        None => f64::from_bits(bits),
-    }
-}
-
-/// The step from 1 to the next number, and the smallest normal number.
-fn limits(float: ElementType) -> (f64, f64) {
-    match NarrowFloat::of(float) {
-        Some(format) => {
-            let digits = format.mantissa_bits();
-            (0.5_f64.powi(digits as i32), format.decode(1 << digits))
-        }
-        None if float == ElementType::F32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
-        None => (f64::EPSILON, f64::MIN_POSITIVE),
-    }
-}
-
-/// Of the finite numbers, and the lower of two: a mask of huge ones must not excuse the rest.
+/// Of the finite numbers, and the lower of two: a mask of huge ones must not excuse the rest. Zeros
+/// are left out, since those of a ReLU or a mask say nothing of the size of the sums before it.
 fn median_magnitude(array: &HostBuffer) -> f64 {
     let float = array.tensor_type().element().real();
     let magnitudes = parts(array).map(|bits| to_f64(float, bits).abs());
-    let mut magnitudes: Vec<_> = magnitudes.filter(|number| number.is_finite()).collect();
+    let mut magnitudes: Vec<_> = magnitudes.filter(|&number| number.is_finite() && number != 0.0).collect();
     let Some(last) = magnitudes.len().checked_sub(1) else { return 0.0 };
     *magnitudes.select_nth_unstable_by(last / 2, f64::total_cmp).1
 }
@@ -112,7 +96,7 @@ mod tests {
 
     fn differs(actual: [f32; 3], expected: [f32; 3]) -> bool {
         let floats = |numbers: [f32; 3]| array(ElementType::F32, &numbers.map(f32::to_le_bytes));
-        first_difference(&floats(actual), &floats(expected), None).is_some()
+        first_difference(&floats(actual), &floats(expected), &[], None).is_some()
     }
 
     #[test]
@@ -134,7 +118,7 @@ mod tests {
     fn integers_are_exact_and_keep_their_sign() {
         let integers = |numbers: [i16; 2]| array(ElementType::I16, &numbers.map(i16::to_le_bytes));
         assert_eq!(
-            first_difference(&integers([7, -30001]), &integers([7, -30000]), Some(0.5)).unwrap(),
+            first_difference(&integers([7, -30001]), &integers([7, -30000]), &[], Some(0.5)).unwrap(),
             "element [0, 1]: the device has -30001, the host -30000 (1 of 2 numbers differ)"
         );
     }

@@ -7,14 +7,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use pjrt_plugin_sdk::ir::{self, ElementKind, Literal, Module, Op, Type, op};
 use pjrt_plugin_sdk::{Error, Program, Result};
 
-use super::Trial;
 use crate::HostBuffer;
 use crate::plan::Copier;
 
 /// Writes `@piece`, its `@inputs`, what the host `@expected`, and a `@main` that compares.
-pub(super) fn save(folder: &Path, piece: &Program, trial: &Trial) -> Result<PathBuf> {
+pub(super) fn save(folder: &Path, piece: &Program, arguments: &[HostBuffer], expected: &[HostBuffer]) -> Result<PathBuf> {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
-    let text = ir::text::print_with_locations(&test_program(piece.module()?, trial)?);
+    let text = ir::text::print_with_locations(&test_program(piece.module()?, arguments, expected)?);
     let path =
         folder.join(format!("piece-{}-{}.mlir", std::process::id(), COUNT.fetch_add(1, Relaxed)));
     let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
@@ -22,16 +21,16 @@ pub(super) fn save(folder: &Path, piece: &Program, trial: &Trial) -> Result<Path
     Ok(path)
 }
 
-fn test_program(piece: &Module, trial: &Trial) -> ir::Result<Module> {
+fn test_program(piece: &Module, arguments: &[HostBuffer], expected: &[HostBuffer]) -> ir::Result<Module> {
     let (mut test, entry) = (Module::new(), &piece[piece.main()?]);
     Copier::new(piece).whole_function(&mut test, "piece", entry.body())?;
     add_constants(
         &mut test,
         "inputs",
         &piece.types(piece[entry.body()].params()),
-        &trial.arguments,
+        arguments,
     )?;
-    add_constants(&mut test, "expected", &entry.result_types, &trial.expected)?;
+    add_constants(&mut test, "expected", &entry.result_types, expected)?;
     test.build_function("main", [], |b, _| {
         let (inputs, expected) = (b.call("inputs", &[])?, b.call("expected", &[])?);
         let results = b.call("piece", &inputs)?;

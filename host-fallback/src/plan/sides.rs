@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
+use pjrt_cpu_backend::buffer_type;
 use pjrt_plugin_sdk::TensorType;
 use pjrt_plugin_sdk::ir::{Module, Op, OpId, Operation, RegionId, Type, Value};
 
 use crate::Candidate;
-use crate::host_program::token_type;
 use crate::site::{Reason, name_of};
 
 /// A backend's answers, without its type.
@@ -96,10 +96,11 @@ impl Abilities<'_> {
     }
 
     fn unheld_kind(self, ty: &Type) -> Option<String> {
-        match ty {
-            Type::Tensor(tensor) => (!(self.holds)(tensor)).then(|| tensor.element().to_string()),
-            Type::Token => (!(self.holds)(&token_type())).then(|| "a token".to_owned()),
-            _ => Some("a tuple".to_owned()),
+        match buffer_type(ty) {
+            Ok(tensor) if (self.holds)(&tensor) => None,
+            Ok(_) if *ty == Type::Token => Some("a token".to_owned()),
+            Ok(tensor) => Some(tensor.element().to_string()),
+            Err(_) => Some("a tuple".to_owned()),
         }
     }
 

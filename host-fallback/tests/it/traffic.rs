@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use pjrt_plugin_sdk::{Argument, MemoryKind};
-use pjrt_test_backends::Synchronous;
+use pjrt_test_backends::{StreamOrdered, Synchronous};
 
 use crate::rig::{Rig, read, to_bytes};
 
@@ -134,4 +134,14 @@ fn the_report_charges_each_host_op_and_puts_the_most_costly_first() {
         ]
     );
     assert!(report.contains("at model.py:3:1"), "{report}");
+}
+
+#[test]
+fn an_argument_that_is_returned_stays_on_a_device_that_cannot_copy() {
+    let rig = Rig::<StreamOrdered>::reporting();
+    let identity = rig.compile("func.func @main(%x: F) -> F { return %x : F }");
+    let copy = rig.run(&identity, &[&rig.put(X)]).unwrap();
+    let doubled = rig.run(&rig.compile(DOUBLE), &[&copy]).unwrap();
+    assert_eq!(rig.traffic(), [1, 0, 0]);
+    assert_eq!(read(&doubled), to_bytes(X.map(|x| x * 2.0)));
 }

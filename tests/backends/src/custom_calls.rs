@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pjrt_host_fallback::{CustomCall, CustomCalls};
+use pjrt_cpu_backend::{CustomCall, CustomCalls};
 use pjrt_plugin_sdk::{Code, Error};
 
 use crate::Probe;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::{Condvar, Mutex};
-use pjrt_host_fallback::HostBuffer;
+use pjrt_cpu_backend::HostBuffer;
 use pjrt_plugin_sdk::{Error, Event, Promise, Result, TensorType, WorkQueue};
 
 const THREAD_NAME: &str = "test-driver";

@@ -1,12 +1,14 @@
 //! A wrapper around any backend, with devices, buffers and executables of its own.
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
 
+use pjrt_plugin_sdk::ir::Version;
 use pjrt_plugin_sdk::{
-    Argument, Buffer, Bytes, Client, Cluster, Code, CreateOptions, Description, Device, Error,
+    Argument, Buffer, Bytes, Client, Cluster, Code, CreateOptions, Description, Device, DeviceMemory, Error,
     Event, Executable, Health, HostArray, HostDestination, Inbox, Launch, MemoryStats, NamedValues,
-    Pending, Placement, Program, Result, Transport,
+    Pending, Placement, Program, Result, TensorType, Topology, Transport,
 };
 
 use crate::Probe;
@@ -47,6 +49,7 @@ impl<C: Client> Observed<C> {
     }
 }
 
+#[deny(clippy::missing_trait_methods)]
 impl<C: Client> Client for Observed<C> {
     type Device = ObservedDevice;
     type Buffer = ObservedBuffer<C::Buffer>;
@@ -55,6 +58,10 @@ impl<C: Client> Client for Observed<C> {
 
     const PLATFORM: &str = C::PLATFORM;
     const STREAM_ORDERED: bool = C::STREAM_ORDERED;
+    const ORDERS_TRANSFERS: bool = C::ORDERS_TRANSFERS;
+    const FREES_IN_STREAM_ORDER: bool = C::FREES_IN_STREAM_ORDER;
+    const SHARES_HOST_MEMORY: bool = C::SHARES_HOST_MEMORY;
+    const STABLEHLO_VERSIONS: RangeInclusive<Version> = C::STABLEHLO_VERSIONS;
 
     fn create(options: &CreateOptions) -> Result<Self> {
         let probe = Probe::of(options)?;
@@ -75,12 +82,27 @@ impl<C: Client> Client for Observed<C> {
 
     fn upload(&self, from: HostArray, to: Placement) -> Result<Pending<Self::Buffer, C::Event>> {
         self.probe.enter("upload")?;
+        self.probe.host_transfers.fetch_add(1, SeqCst);
         Ok(self.inner.upload(from, to)?.map(|buffer| self.wrap(buffer)))
     }
 
     fn copy(&self, from: &Self::Buffer, to: Placement) -> Result<Pending<Self::Buffer, C::Event>> {
         self.probe.enter("copy")?;
         Ok(self.inner.copy(&from.inner, to)?.map(|buffer| self.wrap(buffer)))
+    }
+
+    fn copy_after(&self, producer: &Arc<C::Event>, from: &Self::Buffer, to: Placement) -> Result<Pending<Self::Buffer, C::Event>> {
+        self.probe.enter("copy")?;
+        self.probe.transfers_with_producers.fetch_add(1, SeqCst);
+        Ok(self.inner.copy_after(producer, &from.inner, to)?.map(|buffer| self.wrap(buffer)))
+    }
+
+    fn allocate(&self, ty: &TensorType, to: Placement) -> Result<Pending<Self::Buffer, C::Event>> {
+        Ok(self.inner.allocate(ty, to)?.map(|buffer| self.wrap(buffer)))
+    }
+
+    fn view(&self, memory: DeviceMemory, at: Placement) -> Result<Pending<Self::Buffer, C::Event>> {
+        Ok(self.inner.view(memory, at)?.map(|buffer| self.wrap(buffer)))
     }
 
     fn compile(&self, program: &Program) -> Result<Self::Executable> {
@@ -111,7 +133,33 @@ impl<C: Client> Client for Observed<C> {
     }
 
     fn attributes() -> NamedValues {
-        NamedValues::new().with("observed", true)
+        C::attributes().with("observed", true)
+    }
+
+    fn memory_stats(&self, device: usize, stats: &mut MemoryStats) {
+        self.inner.memory_stats(device, stats);
+        self.devices[device].memory_stats(stats);
+    }
+
+    fn clear_memory_stats(&self, device: usize) {
+        self.inner.clear_memory_stats(device);
+    }
+
+    fn driver_version(&self) -> Option<String> {
+        self.inner.driver_version()
+    }
+
+    fn topology(name: &str, options: &NamedValues) -> Result<Topology> {
+        C::topology(name, options)
+    }
+
+    fn compile_ahead(program: &Program, topology: &Topology) -> Result<Option<Vec<u8>>> {
+        Ok(C::compile_ahead(program, topology)?.map(|_| ARTIFACT.into()))
+    }
+
+    fn describe_ahead(program: &Program, topology: &Topology, _: Option<&[u8]>, description: &mut Description) {
+        C::describe_ahead(program, topology, None, description);
+        description.code_size = Some(ARTIFACT.len() as u64);
     }
 }
 
@@ -160,19 +208,35 @@ impl Device for ObservedDevice {
     }
 }
 
+#[deny(clippy::missing_trait_methods)]
 impl<E, B: Buffer<E>> Buffer<E> for ObservedBuffer<B> {
     fn download(&self, to: HostDestination) -> Result<E> {
-        if self.count.0.enter("download")? {
-            // The event succeeds, though nothing was written to `to`.
-            let (elsewhere, _) = HostDestination::staged(to.tensor_type().clone())?;
-            return self.inner.download(elsewhere);
-        }
-        self.inner.download(to)
+        self.inner.download(self.count.destination(to)?)
+    }
+
+    fn download_after(&self, producer: &Arc<E>, to: HostDestination) -> Result<E> {
+        self.count.0.transfers_with_producers.fetch_add(1, SeqCst);
+        self.inner.download_after(producer, self.count.destination(to)?)
+    }
+
+    fn address(&self) -> Option<usize> {
+        self.inner.address()
     }
 
     fn host_view(&self) -> Option<&[u8]> {
         self.count.0.enter_infallible("host_view");
         self.inner.host_view()
+    }
+}
+
+impl Count {
+    /// Where a download goes. If it is abandoned its event succeeds, though `to` stays unwritten.
+    fn destination(&self, to: HostDestination) -> Result<HostDestination> {
+        self.0.host_transfers.fetch_add(1, SeqCst);
+        match self.0.enter("download")? {
+            true => Ok(HostDestination::staged(to.tensor_type().clone())?.0),
+            false => Ok(to),
+        }
     }
 }
 
@@ -183,6 +247,7 @@ impl Drop for Count {
     }
 }
 
+#[deny(clippy::missing_trait_methods)]
 impl<C: Client> Executable<Observed<C>> for ObservedExecutable<C::Executable> {
     fn launch(
         &self,

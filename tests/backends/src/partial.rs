@@ -21,6 +21,10 @@ impl<C: Client> PartialClient for Observed<C> {
         ty.element().real() != ElementType::F64
     }
 
+    fn flushes_subnormals(&self) -> bool {
+        true
+    }
+
     fn takes_ahead(op: &Candidate, _: &Topology) -> bool {
         takes(op)
     }

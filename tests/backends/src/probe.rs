@@ -29,6 +29,10 @@ pub struct Probe {
     pub donated_arguments: AtomicUsize,
     /// The launches that were given unfinished events to follow.
     pub launches_with_dependencies: AtomicUsize,
+    /// The copies and downloads that were given an unfinished event to follow.
+    pub transfers_with_producers: AtomicUsize,
+    /// The uploads and downloads.
+    pub host_transfers: AtomicUsize,
     /// The executables that were restored from an artifact.
     pub restored: AtomicUsize,
     /// Set when the client is dropped.

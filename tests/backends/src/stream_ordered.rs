@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use pjrt_host_fallback::{CustomCalls, HostBuffer, HostProgram};
+use pjrt_cpu_backend::{CustomCalls, HostBuffer, HostProgram};
 use pjrt_plugin_sdk::{
     Buffer, Client, CreateOptions, Device, Executable, HostArray, HostDestination, Launch, Pending,
     Placement, Program, Result, TensorType,
@@ -53,6 +53,15 @@ impl Buffer<Fence> for Allocation {
         let (memory, handle) = (self.card.memory.clone(), self.handle);
         Ok(self.card.transfers.enqueue(move || to.write(memory.read(handle)?.bytes())))
     }
+
+    /// On the compute stream, where it holds up no other transfer.
+    fn download_after(&self, producer: &Arc<Fence>, mut to: HostDestination) -> Result<Fence> {
+        let (memory, handle, producer) = (self.card.memory.clone(), self.handle, producer.clone());
+        Ok(self.card.compute.enqueue(move || {
+            producer.synchronize();
+            to.write(memory.read(handle)?.bytes())
+        }))
+    }
 }
 
 impl<const OPTS_IN: bool> Client for StreamOrdered<OPTS_IN> {
@@ -63,6 +72,7 @@ impl<const OPTS_IN: bool> Client for StreamOrdered<OPTS_IN> {
 
     const PLATFORM: &str = "streams";
     const STREAM_ORDERED: bool = OPTS_IN;
+    const ORDERS_TRANSFERS: bool = OPTS_IN;
 
     fn create(options: &CreateOptions) -> Result<Self> {
         let stream = || Stream::new().map(Arc::new);
@@ -86,6 +96,19 @@ impl<const OPTS_IN: bool> Client for StreamOrdered<OPTS_IN> {
             memory.write(handle, HostBuffer::from_bytes(from.tensor_type(), from.to_vec()?.into())?)
         });
         Ok(Pending::new(buffer, fence))
+    }
+
+    /// There is no `copy`, so that a finished buffer takes the SDK's own way.
+    fn copy_after(&self, producer: &Arc<Fence>, from: &Allocation, to: Placement) -> Result<Pending<Allocation, Fence>> {
+        let (card, source) = (&self.devices[to.device()], from.card.memory.clone());
+        let copy = card.allocate(&source.read(from.handle)?.tensor_type())?;
+        let (memory, producer) = (card.memory.clone(), producer.clone());
+        let (from_handle, to_handle) = (from.handle, copy.handle);
+        let fence = from.card.compute.enqueue(move || {
+            producer.synchronize();
+            memory.write(to_handle, source.read(from_handle)?)
+        });
+        Ok(Pending::new(copy, fence))
     }
 
     fn compile(&self, program: &Program) -> Result<HostProgram> {

@@ -1,6 +1,6 @@
 //! A backend with no threads: every method returns when its work is done.
 
-use pjrt_host_fallback::{CustomCalls, HostBuffer, HostProgram};
+use pjrt_cpu_backend::{CustomCalls, HostBuffer, HostProgram};
 use pjrt_plugin_sdk::{
     Client, Completion, CreateOptions, Device, Executable, HostArray, Launch, Pending, Placement,
     Program, Result,

@@ -1,10 +1,11 @@
-//! A backend that provides every method of every trait, so that each can be made to fail.
+//! A backend that provides the methods of every trait, so that each can be made to fail. Those for
+//! streams and for several processes fail in [`Observed`](crate::Observed).
 
 use std::sync::LazyLock;
 
 use pjrt_plugin_sdk::{
     Buffer, Client, CreateOptions, Description, Device, DeviceMemory, Event, Executable, Health,
-    HostArray, HostDestination, Launch, MemoryKind, MemoryStats, NamedValues, Pending, Placement,
+    HostArray, HostDestination, InFlightLimit, Launch, MemoryKind, MemoryStats, NamedValues, Pending, Placement,
     Program, Promise, Result, TensorType, Topology,
 };
 
@@ -100,6 +101,14 @@ impl Client for Unreliable {
     fn compile_ahead(_: &Program, _: &Topology) -> Result<Option<Vec<u8>>> {
         enter("compile_ahead", None)
     }
+
+    fn describe_ahead(_: &Program, _: &Topology, _: Option<&[u8]>, _: &mut Description) {
+        answer("describe_ahead", ());
+    }
+
+    fn clear_memory_stats(&self, _: usize) {
+        answer("clear_memory_stats", ());
+    }
 }
 
 impl Device for Unreliable {
@@ -117,6 +126,10 @@ impl Device for Unreliable {
 
     fn health(&self) -> Option<Health> {
         answer("health", None)
+    }
+
+    fn in_flight_limit(&self) -> InFlightLimit {
+        answer("in_flight_limit", InFlightLimit::default())
     }
 
     fn memory_stats(&self, _: &mut MemoryStats) {

@@ -9,7 +9,7 @@ use pjrt_plugin_sdk::TensorType;
 pub(crate) use self::core::Core;
 
 /// Memory is addressed in words of four bytes. Every row starts on a line of this many.
-const LINE_WORDS: usize = 16;
+pub(crate) const LINE_WORDS: usize = 16;
 pub(crate) const WORD_BYTES: usize = size_of::<f32>();
 
 /// An array as the chip stores it: its last dimension is a row, padded to whole lines.

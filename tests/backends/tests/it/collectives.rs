@@ -8,6 +8,8 @@ use crate::rig::{DOUBLE, Rig, assert_fails, read, scalar};
 on_each_backend!(
     threads_launch_on_the_same_devices_in_opposite_orders,
     other_work_goes_on_while_a_collective_waits_for_an_input,
+    a_later_collective_may_supply_the_input_of_an_earlier_one,
+    an_input_that_never_comes_fails_the_devices_that_wait_in_turn,
     a_failed_input_fails_every_device,
     a_launch_that_panics_fails_its_group,
     devices_launched_one_by_one_meet,
@@ -92,6 +94,25 @@ fn other_work_goes_on_while_a_collective_waits_for_an_input(rig: Rig) -> Result<
     // The late input needs device 0, for a launch and for a transfer.
     fulfil(&rig.compile(DOUBLE)?.run(&[&rig.upload(0, 10.0)?])?.copy_to_device(devices[1])?)?;
     assert_eq!(results(launched)?, [21.0, 21.0]);
+    Ok(())
+}
+
+fn a_later_collective_may_supply_the_input_of_an_earlier_one(rig: Rig) -> Result<()> {
+    let program = rig.compile_for(&[0, 1], "", &psum())?;
+    let (late, fulfil) = rig.client.devices()?[1].default_memory()?.alias_buffer(&scalar(0.0).shape)?;
+    let earlier = start(&program, &[rig.upload(0, 1.0)?, late])?;
+    let later = start(&program, &uploads(&rig, &[10.0, 20.0])?)?.finish()?;
+    fulfil(&later[1][0])?;
+    assert_eq!(results(earlier)?, [31.0, 31.0]);
+    Ok(())
+}
+
+/// Only their order pairs such launches, so none may pass another.
+fn an_input_that_never_comes_fails_the_devices_that_wait_in_turn(rig: Rig) -> Result<()> {
+    let rig = Rig::with_options(rig.api, &[("collective_timeout".into(), Value::Float(0.25))]);
+    let (program, (never, _fulfil)) = (rig.compile_for(&[0, 1], "", &psum())?, rig.late(0, 1.0)?);
+    assert_fails(read(&start_alone(&program, &never)?), Code::DEADLINE_EXCEEDED, "did not supply");
+    assert_eq!(results(start(&program, &uploads(&rig, &[1.0, 2.0])?)?)?, [3.0; 2]);
     Ok(())
 }
 

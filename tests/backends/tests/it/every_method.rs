@@ -16,10 +16,13 @@ const FALLIBLE: &[&str] =
 const INFALLIBLE: &[&str] = &[
     "address",
     "attributes",
+    "clear_memory_stats",
     "describe",
+    "describe_ahead",
     "devices",
     "driver_version",
     "health",
+    "in_flight_limit",
     "kind",
     "memory_kinds",
     "memory_stats",
@@ -39,6 +42,7 @@ fn use_everything(api: &'static Api) -> Result<()> {
     let rig = Rig::try_new(api, &[])?;
     let (devices, uploaded) = (rig.client.devices()?, rig.upload(0, 0.0)?);
     devices[0].memory_stats()?;
+    devices[0].clear_memory_stats()?;
     let restored =
         rig.client.deserialize(&rig.compile(DOUBLE)?.executable()?.serialize()?, None)?;
     let copy = restored.run(&[&uploaded])?.copy_to_device(devices[1])?;

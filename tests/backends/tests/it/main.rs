@@ -18,12 +18,20 @@ macro_rules! on_each_backend {
     };
 }
 
+mod back_pressure;
 mod collectives;
 mod every_method;
 mod faults;
+mod host_facts;
+mod interconnect;
 mod lifetimes;
+mod memory_safety;
+mod out_of_step;
 mod own_transport;
 mod random_calls;
 mod rig;
 mod scheduling;
+mod scripted;
 mod stored;
+mod transfers;
+mod two_processes;

@@ -1,97 +1,28 @@
-//! A vendor's own transport, between two clients that stand for the processes of a job.
+//! A vendor's own transport between processes.
 
-use std::collections::BTreeMap;
-use std::ffi::c_char;
-use std::sync::{Arc, OnceLock};
-use std::{ptr, slice, thread};
-
-use parking_lot::{Condvar, Mutex};
-use pjrt_conformance::host::{Api, Client, Code, Result, Value};
-use pjrt_plugin_sdk::abi::*;
-use pjrt_plugin_sdk::api_table;
-use pjrt_test_backends::{Fault, Observed, Probe, Synchronous};
+use pjrt_conformance::host::{Code, Result};
+use pjrt_test_backends::Fault;
 
 use crate::collectives::psum;
-use crate::rig::{Rig, assert_fails, fail_on_hang, read};
+use crate::rig::{assert_fails, fail_on_hang, read};
+use crate::two_processes::job;
 
-type Create = unsafe extern "C" fn(*mut PJRT_Client_Create_Args) -> *mut PJRT_Error;
-
-static CREATE: OnceLock<Create> = OnceLock::new();
-static STORE: Mutex<BTreeMap<Vec<u8>, Vec<u8>>> = Mutex::new(BTreeMap::new());
-static STORED: Condvar = Condvar::new();
-
-/// The key without the count of clients in it, which real processes would agree on.
-unsafe fn topic(key: *const c_char, size: usize) -> Vec<u8> {
-    // SAFETY: the SDK passes a valid key.
-    let key = unsafe { slice::from_raw_parts(key.cast::<u8>(), size) };
-    key.splitn(3, |&byte| byte == b'/').last().unwrap().to_vec()
-}
-
-unsafe extern "C" fn put(args: *mut PJRT_KeyValuePutCallback_Args) -> *mut PJRT_Error {
-    // SAFETY: the SDK passes valid arguments.
-    unsafe {
-        let value = slice::from_raw_parts((*args).value.cast(), (*args).value_size);
-        STORE.lock().insert(topic((*args).key, (*args).key_size), value.to_vec());
-    }
-    STORED.notify_all();
-    ptr::null_mut()
-}
-
-unsafe extern "C" fn get(args: *mut PJRT_KeyValueGetCallback_Args) -> *mut PJRT_Error {
-    // SAFETY: the SDK passes valid arguments.
-    let (args, key) = unsafe { (&mut *args, topic((*args).key, (*args).key_size)) };
-    let mut store = STORE.lock();
-    STORED.wait_while(&mut store, |store| !store.contains_key(&key));
-    (args.value, args.value_size) = (store[&key].as_ptr().cast_mut().cast(), store[&key].len());
-    ptr::null_mut()
-}
-
-unsafe extern "C" fn create_with_store(args: *mut PJRT_Client_Create_Args) -> *mut PJRT_Error {
-    // SAFETY: the harness passes whole arguments.
-    unsafe {
-        (*args).kv_get_callback = Some(get);
-        (*args).kv_put_callback = Some(put);
-        CREATE.wait()(args)
-    }
-}
-
-fn add_store(api: &mut PJRT_Api) {
-    CREATE.set(api.PJRT_Client_Create.replace(create_with_store).unwrap()).unwrap();
-}
-
-extern "C" fn with_store() -> *const PJRT_Api {
-    api_table!(Observed<Synchronous>, unsafe { add_store })
-}
-
-/// Starts two processes of one device each, sums 1 and 2 across them, and gives what each got.
-fn job(api: &'static Api, fault_in_second: Option<(&str, Fault)>) -> [Result<f64>; 2] {
-    STORE.lock().clear();
-    let probes = [Probe::register(), Probe::register()];
-    fault_in_second.inspect(|&(method, fault)| probes[1].0.plant(method, fault));
-    let process = |index: usize| {
-        let (probe, id) = probes[index].clone();
-        probe.peer.set(Arc::downgrade(&probes[1 - index].0)).unwrap();
-        let options = [("probe", id), ("devices", 1), ("num_nodes", 2), ("node_id", index as i64)];
-        let options = options.map(|(name, number)| (name.into(), Value::Int(number)));
-        let rig = Rig { api, client: Client::create(api, &options)?, probe };
+/// Sums 1 and 2 across the processes, and gives what each got.
+fn sum(fault_in_second: Option<(&str, Fault)>) -> [Result<f64>; 2] {
+    job(&[], fault_in_second, |rig, index| {
         read(&rig.compile_for(&[0, 1], "", &psum())?.run(&[&rig.upload(0, index as f32 + 1.0)?])?)
-    };
-    thread::scope(|scope| {
-        [0, 1].map(|index| scope.spawn(move || process(index))).map(|thread| thread.join().unwrap())
     })
 }
 
 #[test]
 fn it_carries_collectives_and_a_fault_in_it_reaches_both_processes() -> Result<()> {
     fail_on_hang(|| {
-        // SAFETY: the table is the SDK's.
-        let api = unsafe { Api::from_entry(with_store) };
         for (fault, code) in [(Fault::Panic, Code::INTERNAL), (Fault::Error, Code::DATA_LOSS)] {
             for method in ["connect", "send"] {
-                let [first, second] = job(api, Some((method, fault)));
+                let [first, second] = sum(Some((method, fault)));
                 assert_fails(second, code, &format!("planted in {method}"));
                 assert!(first.unwrap_err().to_string().contains(&format!("planted in {method}")));
-                assert_eq!(job(api, None).map(Result::unwrap), [3.0, 3.0]);
+                assert_eq!(sum(None).map(Result::unwrap), [3.0, 3.0]);
             }
         }
         Ok(())

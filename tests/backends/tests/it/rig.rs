@@ -124,3 +124,8 @@ pub fn fail_on_hang(test: impl FnOnce() -> Result<()> + Send + 'static) -> Resul
         Err(RecvTimeoutError::Disconnected) => panic!("the test panicked"),
     }
 }
+
+/// Gives the SDK's threads time to do what they must not. It can only miss a fault, never make one up.
+pub fn let_threads_run() {
+    std::thread::sleep(Duration::from_millis(100));
+}

@@ -2,10 +2,11 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use pjrt_conformance::host::{Code, CompileOptions, Result};
+use pjrt_conformance::host::{Code, CompileOptions, Result, Topology};
 use prost::Message;
 
 use crate::rig::{self, DOUBLE, Rig, assert_fails, read};
+use crate::scripted::Script;
 
 on_each_backend!(the_artifact_is_reused_on_another_device, damage_is_refused_by_its_kind);
 
@@ -61,5 +62,26 @@ fn format_1_from_another_version_of_the_plugin_is_compiled_again() -> Result<()>
         rig.client.deserialize(include_bytes!("../fixtures/executable-format-1.bin"), None)?;
     assert_eq!(read(&double.run(&[&rig.upload(0, 4.0)?])?)?, 8.0);
     assert_eq!(rig.probe.restored.load(SeqCst), 0);
+    Ok(())
+}
+
+#[test]
+fn an_artifact_for_another_kind_of_device_is_compiled_again() -> Result<()> {
+    let start = |kind| Script { kind, ..Script::default() }.start();
+    let bytes = serialized(&start("chip v1").0)?;
+    for (kind, restored) in [("chip v1", 1), ("chip v2", 0)] {
+        let (rig, script) = start(kind);
+        rig.client.deserialize(&bytes, None)?;
+        assert_eq!(script.restored.load(SeqCst), restored, "{kind}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_backend_describes_what_it_compiles_for_a_topology() -> Result<()> {
+    let topology = Topology::create(Rig::new(rig::synchronous).api, "2")?;
+    let options = CompileOptions::new(&[0], 1).encode_to_vec();
+    let executable = topology.compile(b"func.func @main() { return }", &options)?;
+    assert_eq!(executable.code_size()?, "observed".len() as i64);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use pjrt_plugin_sdk::{Buffer, Bytes, Completion, HostArray, HostDestination, Result, TensorType};
 use stablehlo_cpu::Tensor;
 
-use crate::from_cpu;
+use crate::error::from_cpu;
 
 /// Memory that is less aligned is copied. JAX's CPU backend does the same, so programs that change
 /// an array after uploading it are no worse off here.
@@ -27,8 +27,8 @@ impl HostBuffer {
     /// The contents of an upload: the host's own memory where that is allowed, or else a copy.
     pub fn from_array(array: HostArray) -> Result<Self> {
         let ty = array.tensor_type().clone();
-        let is_aligned = array.as_ptr().addr().is_multiple_of(IN_PLACE_ALIGNMENT);
-        if array.may_keep() && is_aligned && array.as_slice().is_some() {
+        let is_aligned = |bytes: &[u8]| bytes.as_ptr().addr().is_multiple_of(IN_PLACE_ALIGNMENT);
+        if array.may_keep() && array.as_slice().is_some_and(is_aligned) {
             return Self::from_bytes(&ty, array.into_bytes()?);
         }
         let copy = Tensor::filled_by(ty.element(), ty.dims(), |bytes| array.copy_to(bytes));
@@ -43,6 +43,11 @@ impl HostBuffer {
     /// The elements.
     pub fn bytes(&self) -> &[u8] {
         self.0.bytes()
+    }
+
+    /// The elements, without a copy.
+    pub fn into_bytes(self) -> Bytes {
+        self.0.into_bytes()
     }
 
     /// The elements, to write. They are copied first if anything else can read them.

@@ -1,40 +1,36 @@
 //! Goes through the steps of one launch, on its device's fallback thread.
 
-mod device;
-
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pjrt_plugin_sdk::ir::Value;
-use pjrt_plugin_sdk::{Completion, LaunchContext, Result, tracing};
+use pjrt_plugin_sdk::issue::Job;
+use pjrt_plugin_sdk::{Completion, LaunchContext, MemoryKind, Result, tracing};
 
-use self::device::Launches;
+use crate::artifact::Artifacts;
+use crate::check::Trial;
 use crate::compiled::{Compiled, DevicePiece, HostPiece};
 use crate::datum::Datum;
 use crate::link::Link;
-use crate::plan::{Action, Block, Reads};
+use crate::plan::{Action, Block, Grain, Reads};
 use crate::site::Site;
-use crate::{PartialClient, check};
+use crate::{HostBuffer, PartialClient};
 
-pub(crate) type Data<C> = Vec<Arc<Datum<C>>>;
+type Data<C> = Vec<Arc<Datum<C>>>;
 
 pub(crate) struct Run<'a, C: PartialClient> {
     compiled: &'a Compiled<C>,
-    link: &'a Arc<Link<C>>,
+    link: &'a Link<C>,
     context: &'a LaunchContext,
     live: HashMap<Value, Arc<Datum<C>>>,
-    launches: Launches<'a, C>,
+    /// The end of every piece that has been launched.
+    device_done: Completion,
 }
 
 impl<'a, C: PartialClient> Run<'a, C> {
-    pub(crate) fn new(
-        compiled: &'a Arc<Compiled<C>>,
-        link: &'a Arc<Link<C>>,
-        context: &'a LaunchContext,
-    ) -> Self {
-        let launches = Launches::new(compiled, link, context);
-        Self { compiled, link, context, live: HashMap::new(), launches }
+    pub(crate) fn new(compiled: &'a Compiled<C>, link: &'a Link<C>, context: &'a LaunchContext) -> Self {
+        Self { compiled, link, context, live: HashMap::new(), device_done: Completion::ready() }
     }
 
     pub(crate) fn block(&mut self, block: &Block, arguments: Data<C>) -> Result<Data<C>> {
@@ -50,7 +46,7 @@ impl<'a, C: PartialClient> Run<'a, C> {
 
     /// The end of what the device has still to do.
     pub(crate) fn finish(self) -> Completion {
-        self.launches.end()
+        self.device_done
     }
 
     fn act(&mut self, action: &Action, mut inputs: Data<C>) -> Result<Data<C>> {
@@ -75,7 +71,7 @@ impl<'a, C: PartialClient> Run<'a, C> {
     /// The position of a branch: 0 for true, 1 for false, and past any for a negative index.
     fn choose(&self, site: &Arc<Site>, selector: &Datum<C>) -> Result<usize> {
         self.count(site, Duration::ZERO);
-        Ok(match *selector.to_array(Some(site))?.bytes() {
+        Ok(match *selector.to_host(self.link, Some(site))?.into_buffer()?.bytes() {
             [a, b, c, d] => u32::from_le_bytes([a, b, c, d]) as usize,
             ref predicate => usize::from(predicate == [0]),
         })
@@ -84,35 +80,58 @@ impl<'a, C: PartialClient> Run<'a, C> {
     fn on_host(&mut self, piece: &HostPiece, inputs: Data<C>) -> Result<Data<C>> {
         let HostPiece { program, site, is_ordered } = piece;
         // Each datum is dropped here, so that the host may overwrite what was its alone.
-        let arguments = inputs.into_iter().map(|datum| datum.to_host(Some(site)).cloned());
-        let arguments = arguments.collect::<Result<_>>()?;
+        let arguments = inputs.into_iter().map(|datum| datum.to_host(self.link, Some(site)));
+        let arguments = arguments.collect::<Result<Vec<_>>>()?;
         if *is_ordered {
-            self.launches.settle()?;
+            self.device_done.wait()?;
         }
-        let _span = tracing::info_span!("on the host", device = self.link.device, op = %site.name)
+        let _span = tracing::info_span!("on the host", device = self.link.device(), op = %site.name)
             .entered();
         let start = Instant::now();
         let results = program.run_values(arguments, self.context)?;
         self.count(site, start.elapsed());
-        Ok(results.into_iter().map(|value| Datum::on_host(value, Some(site.clone()))).collect())
+        Ok(results.map(|value| Datum::on_host(value, Some(site.clone()))).collect())
     }
 
     fn on_device(&mut self, piece: &DevicePiece<C>, inputs: Data<C>) -> Result<Data<C>> {
         if let Some(report) = &self.link.report {
             report.ran_on_device(&piece.sites);
         }
-        let Some(oracle) = &piece.oracle else { return self.launches.launch(piece, inputs) };
-        let to_arrays = |data: &Data<C>| {
-            data.iter().map(|datum| datum.to_array(None)).collect::<Result<Vec<_>>>()
+        let (Some(oracle), Some(settings)) = (&piece.oracle, &self.compiled.backend.settings.check) else {
+            return self.launch(piece, inputs);
         };
+        let link = self.link;
+        let to_arrays = |data: &Data<C>| data.iter().map(|datum| datum.to_array(link)).collect::<Result<Vec<_>>>();
         let arguments = to_arrays(&inputs)?;
-        let outputs = self.launches.launch(piece, inputs)?;
-        let trial = check::Trial {
-            actual: to_arrays(&outputs)?,
-            expected: oracle.run(arguments.clone(), self.context)?,
-            arguments,
-        };
-        trial.judge(piece, &self.compiled.backend, self.link, self.context).map(|()| outputs)
+        let outputs = self.launch(piece, inputs)?;
+        let trial = Trial::new(oracle, self.context, arguments, to_arrays(&outputs)?)?;
+        trial.judge(piece, settings, |arguments| self.check_op_by_op(piece, arguments))?;
+        Ok(outputs)
+    }
+
+    fn launch(&mut self, piece: &DevicePiece<C>, inputs: Data<C>) -> Result<Data<C>> {
+        let inputs = inputs.into_iter().map(|datum| datum.into_input(self.link));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        if piece.is_ordered {
+            self.device_done.wait()?;
+        }
+        let results = piece.result_types.iter().map(|ty| (ty.clone(), MemoryKind::Device));
+        let job = Job::new(&self.link.issuer, &piece.executable, self.context.clone(), inputs, results)?;
+        let launched = job.start_in_order();
+        self.device_done = Completion::all([self.device_done.clone(), launched.done().clone()]);
+        launched.done().outcome().transpose()?;
+        Ok(launched.into_results().into_iter().map(Datum::on_device).collect())
+    }
+
+    /// Each op is then a piece, and is judged in its turn.
+    fn check_op_by_op(&self, piece: &DevicePiece<C>, arguments: &[HostBuffer]) -> Result<()> {
+        let (backend, grain) = (&self.compiled.backend, Grain { device_ops: true, ..Grain::default() });
+        let compiled = Compiled::new(backend, &piece.program, grain, &Artifacts::default())?;
+        compiled.load(self.link.device())?;
+        let arguments = arguments.iter().map(|array| Datum::on_host(array.clone(), None));
+        let mut run = Run::new(&compiled, self.link, self.context);
+        run.block(&compiled.main, arguments.collect())?;
+        run.finish().wait()
     }
 
     fn count(&self, site: &Arc<Site>, time: Duration) {
@@ -124,7 +143,7 @@ impl<'a, C: PartialClient> Run<'a, C> {
     fn read(&mut self, reads: &Reads) -> Result<Data<C>> {
         let data = reads.values.iter().map(|value| match self.live.get(value) {
             Some(datum) => Ok(datum.clone()),
-            None => self.compiled.constant(self.link.device, *value),
+            None => self.compiled.constant(self.link.device(), *value),
         });
         let data = data.collect();
         self.release(&reads.spent);

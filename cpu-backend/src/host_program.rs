@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pjrt_plugin_sdk::ir::{Module, Type};
-use pjrt_plugin_sdk::{Bytes, ElementType, LaunchContext, Result, TensorType};
+use pjrt_plugin_sdk::{Bytes, HostArray, LaunchContext, Result, TensorType};
 use stablehlo_cpu::{BoxError, Engine, Environment, ExternalCall, Options, Tensor, Value};
 
-use crate::{CustomCalls, HostBuffer, from_cpu};
+use crate::error::from_cpu;
+use crate::{CustomCalls, HostBuffer, HostValue};
 
 /// A program that runs on the host's CPU. Cheap to clone.
 ///
-/// Like XLA's CPU backend, it flushes subnormal numbers to zero and drops a scattered window that
-/// is partly out of bounds.
+/// Like XLA's CPU backend, it drops a scattered window that is partly out of bounds.
 #[derive(Clone, Debug)]
 pub struct HostProgram(Arc<Inner>);
 
@@ -23,10 +23,26 @@ struct Inner {
     custom_calls: CustomCalls,
 }
 
+/// How a [`HostProgram`] runs.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct HostOptions {
+    /// The most threads that share one run. The default is one for each core.
+    pub threads: Option<usize>,
+    /// Whether subnormal numbers are taken as zero. The default is true, as in XLA's CPU backend.
+    pub flush_subnormals: bool,
+}
+
+impl Default for HostOptions {
+    fn default() -> Self {
+        Self { threads: None, flush_subnormals: true }
+    }
+}
+
 impl HostProgram {
     /// Prepares a per-device module. What cannot run is refused here, by name and source location.
     pub fn compile(module: &Module, custom_calls: &CustomCalls) -> Result<Self> {
-        Self::with_options(module, custom_calls, Options::default())
+        Self::compile_with(module, custom_calls, HostOptions::default())
     }
 
     /// As [`compile`](Self::compile), for runs that use at most this many threads instead of one
@@ -36,11 +52,15 @@ impl HostProgram {
         custom_calls: &CustomCalls,
         threads: usize,
     ) -> Result<Self> {
-        Self::with_options(module, custom_calls, Options::default().threads(threads))
+        let options = HostOptions { threads: Some(threads), ..HostOptions::default() };
+        Self::compile_with(module, custom_calls, options)
     }
 
-    fn with_options(module: &Module, custom_calls: &CustomCalls, options: Options) -> Result<Self> {
-        let options = options.flush_subnormals(true).drop_partial_windows(true);
+    /// As [`compile`](Self::compile), with other options than the default.
+    pub fn compile_with(module: &Module, custom_calls: &CustomCalls, options: HostOptions) -> Result<Self> {
+        let HostOptions { threads, flush_subnormals } = options;
+        let options = Options::default().flush_subnormals(flush_subnormals).drop_partial_windows(true);
+        let options = threads.into_iter().fold(options, Options::threads);
         let options = custom_calls.targets().fold(options, Options::custom_call_target);
         Ok(Self(Arc::new(Inner {
             engine: Engine::new(module, &options).map_err(from_cpu)?,
@@ -62,48 +82,25 @@ impl HostProgram {
         arguments: impl IntoIterator<Item = HostBuffer>,
         context: &LaunchContext,
     ) -> Result<Vec<HostBuffer>> {
-        let arguments = arguments.into_iter().map(|buffer| buffer.0.into()).collect();
-        let results = self.run_values(arguments, context)?;
-        results.into_iter().map(|value| to_buffer(value)?.unshared()).collect()
+        let results = self.run_values(arguments.into_iter().map(HostValue::from), context)?;
+        results.map(|value| value.into_buffer()?.unshared()).collect()
     }
 
-    /// Tuples may come and go, and results may share memory. A token may come as an empty array.
-    pub(crate) fn run_values(
+    /// As [`run`](Self::run), for a part of a program: tuples may come and go, and the results may
+    /// share memory with each other and with the arguments.
+    pub fn run_values<I: IntoIterator<Item = HostValue>>(
         &self,
-        mut arguments: Vec<Value>,
+        arguments: I,
         context: &LaunchContext,
-    ) -> Result<Vec<Value>> {
+    ) -> Result<impl ExactSizeIterator<Item = HostValue> + use<I>> {
         let Inner { engine, parameter_types, custom_calls } = &*self.0;
-        for (argument, ty) in arguments.iter_mut().zip(parameter_types) {
-            if *ty == Type::Token {
-                *argument = Value::Token;
-            }
-        }
-        engine.run(arguments, &Surroundings { context, custom_calls }).map_err(from_cpu)
-    }
-}
-
-/// The array that stands for a token in a buffer.
-pub(crate) fn token_type() -> TensorType {
-    TensorType::new(ElementType::Bool, [0])
-}
-
-pub(crate) fn buffer_type(ty: &Type) -> Result<TensorType> {
-    Ok(if *ty == Type::Token { token_type() } else { ty.tensor()?.clone() })
-}
-
-pub(crate) fn zeros(ty: &Type) -> Result<HostBuffer> {
-    HostBuffer::zeros(&buffer_type(ty)?)
-}
-
-pub(crate) fn to_value(buffer: HostBuffer, ty: &Type) -> Value {
-    if *ty == Type::Token { Value::Token } else { buffer.0.into() }
-}
-
-pub(crate) fn to_buffer(value: Value) -> Result<HostBuffer> {
-    match value {
-        Value::Token => zeros(&Type::Token),
-        other => other.into_tensor().map(HostBuffer).map_err(from_cpu),
+        let mut types = parameter_types.iter();
+        let arguments = arguments.into_iter().map(|argument| match types.next() {
+            Some(ty) => argument.typed(ty),
+            None => argument.0,
+        });
+        let results = engine.run(arguments.collect(), &Surroundings { context, custom_calls });
+        Ok(results.map_err(from_cpu)?.into_iter().map(HostValue))
     }
 }
 
@@ -150,7 +147,7 @@ impl Environment for Surroundings<'_> {
     ) -> Result<Vec<Tensor>, BoxError> {
         let receive = |ty: &TensorType| {
             let bytes = self.context.host().receive(channel, ty.byte_size())?;
-            Ok(HostBuffer::from_array(pjrt_plugin_sdk::HostArray::new(ty.clone(), bytes)?)?.0)
+            Ok(HostBuffer::from_array(HostArray::new(ty.clone(), bytes)?)?.0)
         };
         types.iter().map(receive).collect()
     }

@@ -1,22 +1,23 @@
 //! What a vendor's runtime library does: it owns the chip's queue and keeps track of its memory.
 
-mod allocator;
-mod fence;
-
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::{panic, thread};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
-use parking_lot::Mutex;
-use pjrt_plugin_sdk::{Code, Error, Health, HostArray, HostDestination, Result};
+use pjrt_plugin_sdk::parts::{
+    Allocation, AllocatorOptions, CachingAllocator, FenceEvent, FencePoller, Staging, StagingPool,
+};
+use pjrt_plugin_sdk::{Code, Error, Health, HostDestination, Result};
 
-use self::allocator::{Allocator, Usage};
-pub(crate) use self::fence::Fence;
-use crate::hardware::{Block, Core, Instruction, Layout, WORD_BYTES};
+use crate::hardware::{Block, Core, Instruction, LINE_WORDS, Layout, WORD_BYTES};
+
+/// A flag that the chip sets when it gets there. It raises no interrupt, so it must be polled.
+pub(crate) type Fence = FenceEvent<Arc<AtomicBool>>;
 
 pub(crate) enum Command {
     Write {
-        from: HostArray,
+        from: Staging<Vec<u8>>,
         to: Block,
     },
     Read {
@@ -25,22 +26,26 @@ pub(crate) enum Command {
     },
     /// An instruction, the block that it writes, and those that it reads.
     Run(Instruction, Block, Vec<Block>),
-    Signal(Fence),
+    Signal(Arc<AtomicBool>),
 }
 
 /// One chip. Its thread ends once every clone is dropped and the queue is empty.
 #[derive(Clone)]
 pub(crate) struct Card {
     queue: Sender<Command>,
-    allocator: Arc<Mutex<Allocator>>,
+    fences: FencePoller<Arc<AtomicBool>>,
+    pub(crate) allocator: CachingAllocator<()>,
+    /// The only memory of the host's that the chip can read.
+    pub(crate) staging: StagingPool<Vec<u8>>,
     pub(crate) health: Health,
 }
 
 /// Memory on a card. It may be dropped once its last command is queued: whoever gets the memory
 /// next can only queue commands behind that one.
 pub(crate) struct Array {
-    block: Block,
-    card: Card,
+    memory: Allocation<()>,
+    layout: Layout,
+    pub(crate) card: Card,
 }
 
 impl Card {
@@ -62,20 +67,27 @@ impl Card {
             commands.iter().for_each(drop);
         });
         thread.map_err(Error::resource_exhausted)?;
-        Ok(Self { queue, allocator: Arc::new(Allocator::new(bytes / WORD_BYTES).into()), health })
+
+        let watched = health.clone();
+        let is_set = move |flag: &Arc<AtomicBool>| watched.check().map(|()| flag.load(SeqCst));
+        // The chip has no `malloc`, so its whole memory is one segment.
+        let options = AllocatorOptions::new(bytes).segment_size(bytes).alignment(LINE_WORDS * WORD_BYTES);
+        Ok(Self {
+            queue,
+            fences: FencePoller::new(format!("simaccel-fences-{index}"), is_set)?,
+            allocator: CachingAllocator::new(options, |_| Ok(())),
+            staging: StagingPool::new(16 << 20, |size| Ok(vec![0; size])),
+            health,
+        })
     }
 
     pub(crate) fn allocate(&self, layout: Layout) -> Result<Array> {
-        let address = self.allocator.lock().allocate(layout.words())?;
-        Ok(Array { block: Block { address, layout }, card: self.clone() })
-    }
-
-    pub(crate) fn usage(&self) -> Usage {
-        self.allocator.lock().usage()
+        let memory = self.allocator.allocate(layout.words().saturating_mul(WORD_BYTES))?;
+        Ok(Array { memory, layout, card: self.clone() })
     }
 
     pub(crate) fn owns(&self, array: &Array) -> bool {
-        Arc::ptr_eq(&self.allocator, &array.card.allocator)
+        self.queue.same_channel(&array.card.queue)
     }
 
     pub(crate) fn submit(&self, command: Command) {
@@ -84,25 +96,15 @@ impl Card {
 
     /// A fence that is signalled when all commands so far are done.
     pub(crate) fn fence(&self) -> Fence {
-        let fence = Fence::new();
-        self.submit(Command::Signal(fence.clone()));
-        fence
+        let flag = Arc::<AtomicBool>::default();
+        self.submit(Command::Signal(flag.clone()));
+        self.fences.watch(flag)
     }
 }
 
 impl Array {
     pub(crate) fn block(&self) -> Block {
-        self.block
-    }
-
-    pub(crate) fn card(&self) -> &Card {
-        &self.card
-    }
-}
-
-impl Drop for Array {
-    fn drop(&mut self) {
-        self.card.allocator.lock().free(self.block.range());
+        Block { address: self.memory.offset() / WORD_BYTES, layout: self.layout }
     }
 }
 
@@ -110,13 +112,10 @@ impl Drop for Array {
 fn serve(mut core: Core, commands: &Receiver<Command>) -> Result<()> {
     for command in commands {
         match command {
-            Command::Write { from, to } => match from.as_slice() {
-                Some(packed) => core.write(to, packed),
-                None => core.write(to, &from.to_vec()?),
-            },
+            Command::Write { from, to } => core.write(to, from.bytes()),
             Command::Read { from, mut to } => core.read(from).try_for_each(|row| to.write(row))?,
             Command::Run(instruction, to, sources) => core.run(&instruction, to, &sources),
-            Command::Signal(fence) => fence.signal(),
+            Command::Signal(flag) => flag.store(true, SeqCst),
         }
     }
     Ok(())

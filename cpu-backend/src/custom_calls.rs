@@ -8,14 +8,14 @@ use pjrt_plugin_sdk::ir::Attribute;
 use pjrt_plugin_sdk::{Error, LaunchContext, Result};
 use stablehlo_cpu::{ExternalCall, Value};
 
-use crate::{HostBuffer, host_program};
+use crate::{HostBuffer, HostValue, buffer_type};
 
 type Function = dyn Fn(&mut CustomCall) -> Result<()> + Send + Sync;
 
 /// Functions by the name of their target, which is the first argument of `jax.ffi.ffi_call`.
 ///
 /// ```
-/// use pjrt_host_fallback::CustomCalls;
+/// use pjrt_cpu_backend::CustomCalls;
 ///
 /// let calls = CustomCalls::new().with("mychip_reverse_bytes", |call| {
 ///     let reversed = call.operands[0].bytes().iter().rev();
@@ -65,9 +65,11 @@ impl CustomCalls {
         context: &LaunchContext,
     ) -> Result<Vec<Value>> {
         let types = call.result_types();
+        let operands = operands.into_iter().map(|value| HostValue(value).into_buffer());
+        let results = types.iter().map(|ty| HostBuffer::zeros(&buffer_type(ty)?));
         let mut state = CustomCall {
-            operands: operands.into_iter().map(host_program::to_buffer).collect::<Result<_>>()?,
-            results: types.iter().map(host_program::zeros).collect::<Result<_>>()?,
+            operands: operands.collect::<Result<_>>()?,
+            results: results.collect::<Result<_>>()?,
             call,
             context,
         };
@@ -83,7 +85,7 @@ impl CustomCalls {
             .results
             .into_iter()
             .zip(types)
-            .map(|(buffer, ty)| host_program::to_value(buffer, ty))
+            .map(|(buffer, ty)| HostValue::from(buffer).typed(ty))
             .collect())
     }
 }

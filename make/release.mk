@@ -1,6 +1,6 @@
 # What a release must keep, and what publishing needs.
 
-.PHONY: test-api api test-crates
+.PHONY: test-api api test-crates test-release
 
 test-api: build env-tools ## Compare the public API with its listing
 	rm -rf $(BUILD)/../api
@@ -18,3 +18,9 @@ test-crates: ## Check the crates with each optional feature off, and as they wou
 
 PUBLISHED := pjrt-abi pjrt-conformance pjrt-cpu-backend pjrt-host-fallback pjrt-plugin-sdk \
 	pjrt-reference-cpu stablehlo-cpu stablehlo-cpu-kernels stablehlo-cpu-numerics stablehlo-ir
+
+# The last release.
+RELEASE := 01de545
+
+test-release: env-jax-$(JAX) ## Build the release's plugins unchanged against these crates, and run them
+	RELEASE=$(RELEASE) .envs/jax-$(JAX)/bin/python $(PYTEST) tests/release

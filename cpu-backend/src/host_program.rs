@@ -57,9 +57,14 @@ impl HostProgram {
     }
 
     /// As [`compile`](Self::compile), with other options than the default.
-    pub fn compile_with(module: &Module, custom_calls: &CustomCalls, options: HostOptions) -> Result<Self> {
+    pub fn compile_with(
+        module: &Module,
+        custom_calls: &CustomCalls,
+        options: HostOptions,
+    ) -> Result<Self> {
         let HostOptions { threads, flush_subnormals } = options;
-        let options = Options::default().flush_subnormals(flush_subnormals).drop_partial_windows(true);
+        let options =
+            Options::default().flush_subnormals(flush_subnormals).drop_partial_windows(true);
         let options = threads.into_iter().fold(options, Options::threads);
         let options = custom_calls.targets().fold(options, Options::custom_call_target);
         Ok(Self(Arc::new(Inner {

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use pjrt_plugin_sdk::{Buffer, Completion, Event, HostDestination, MemoryKind, Pending, Result, tracing};
+use pjrt_plugin_sdk::{
+    Buffer, Completion, Event, HostDestination, MemoryKind, Pending, Result, tracing,
+};
 
 use crate::PartialClient;
 use crate::datum::Datum;
@@ -20,12 +22,21 @@ pub struct FallbackBuffer<C: PartialClient> {
 pub(crate) type Slot<C> = Arc<OnceLock<Arc<Datum<C>>>>;
 
 impl<C: PartialClient> FallbackBuffer<C> {
-    pub(crate) fn new(slot: Slot<C>, filled: Completion, memory: MemoryKind, link: &Arc<Link<C>>) -> Self {
+    pub(crate) fn new(
+        slot: Slot<C>,
+        filled: Completion,
+        memory: MemoryKind,
+        link: &Arc<Link<C>>,
+    ) -> Self {
         Self { slot, filled, memory, link: link.clone() }
     }
 
     /// A buffer of `datum`, with the event of its contents.
-    pub(crate) fn of(datum: Arc<Datum<C>>, memory: MemoryKind, link: &Arc<Link<C>>) -> Pending<Self> {
+    pub(crate) fn of(
+        datum: Arc<Datum<C>>,
+        memory: MemoryKind,
+        link: &Arc<Link<C>>,
+    ) -> Pending<Self> {
         let ready = ready(&datum);
         Pending::new(Self::new(Arc::new(datum.into()), Completion::ready(), memory, link), ready)
     }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use pjrt_plugin_sdk::ir::Version;
 use pjrt_plugin_sdk::issue::Issuer;
 use pjrt_plugin_sdk::{
-    Client, Cluster, Completion, CreateOptions, Description, DeviceMemory, Error, Executable, HostArray, Inbox, Launch,
-    MemoryKind, MemoryStats, NamedValues, Pending, Placement, Program, Result, TensorType, Topology, Transport,
-    WorkQueue,
+    Client, Cluster, Completion, CreateOptions, Description, DeviceMemory, Error, Executable,
+    HostArray, Inbox, Launch, MemoryKind, MemoryStats, NamedValues, Pending, Placement, Program,
+    Result, TensorType, Topology, Transport, WorkQueue,
 };
 
 use crate::artifact::Artifacts;
@@ -127,13 +127,20 @@ impl<C: PartialClient> Client for WithFallback<C> {
 
     fn copy(&self, from: &FallbackBuffer<C>, to: Placement) -> Result<PendingBuffer<C>> {
         match (from.memory, to.memory()) {
-            (MemoryKind::Device, MemoryKind::Device) => Ok(from.copy(&self.lanes[to.device()].link)),
+            (MemoryKind::Device, MemoryKind::Device) => {
+                Ok(from.copy(&self.lanes[to.device()].link))
+            }
             _ => Err(Error::unimplemented("one end is on the host")),
         }
     }
 
     /// The buffer has the backend's own event to follow.
-    fn copy_after(&self, _: &Arc<Completion>, from: &FallbackBuffer<C>, to: Placement) -> Result<PendingBuffer<C>> {
+    fn copy_after(
+        &self,
+        _: &Arc<Completion>,
+        from: &FallbackBuffer<C>,
+        to: Placement,
+    ) -> Result<PendingBuffer<C>> {
         self.copy(from, to)
     }
 
@@ -190,9 +197,15 @@ impl<C: PartialClient> Client for WithFallback<C> {
         Ok(artifacts.encode())
     }
 
-    fn describe_ahead(program: &Program, topology: &Topology, artifact: Option<&[u8]>, description: &mut Description) {
+    fn describe_ahead(
+        program: &Program,
+        topology: &Topology,
+        artifact: Option<&[u8]>,
+        description: &mut Description,
+    ) {
         let stored = Artifacts::decode(artifact.unwrap_or_default());
-        let (Ok(stored), Ok((pieces, host_ops))) = (stored, split_ahead::<C>(program, topology)) else {
+        let (Ok(stored), Ok((pieces, host_ops))) = (stored, split_ahead::<C>(program, topology))
+        else {
             return;
         };
         let pieces = pieces.iter().map(|piece| {
@@ -210,7 +223,10 @@ fn resume_panic<T>(caught: Error) -> T {
 }
 
 /// The backend's pieces with no hardware at hand, and the count of the ops that are left.
-fn split_ahead<C: PartialClient>(program: &Program, topology: &Topology) -> Result<(Vec<Program>, usize)> {
+fn split_ahead<C: PartialClient>(
+    program: &Program,
+    topology: &Topology,
+) -> Result<(Vec<Program>, usize)> {
     let abilities = Abilities { takes: &|op| C::takes_ahead(op, topology), holds: &|_| true };
     let plan = plan::plan(program.per_device()?.module(), abilities, Grain::default())?;
     let pieces = plan.device_pieces.into_iter();

@@ -133,7 +133,15 @@ impl<C: PartialClient> Backend<C> {
             error.context(format_args!("compiling the piece that starts with {}", sites[0]))
         })?;
         let description = executable.describe()?;
-        Ok(DevicePiece { executable, description, program, result_types, sites, is_ordered, oracle })
+        Ok(DevicePiece {
+            executable,
+            description,
+            program,
+            result_types,
+            sites,
+            is_ordered,
+            oracle,
+        })
     }
 
     fn oracle(&self, piece: &Piece) -> Option<HostProgram> {
@@ -141,8 +149,9 @@ impl<C: PartialClient> Backend<C> {
             true => Err(Error::unimplemented("it cannot be run twice")),
             false => self.compile_for_host(&piece.module),
         };
-        let warn =
-            |error: &Error| tracing::warn!("{} is not checked: {}", piece.sites[0], error.message());
+        let warn = |error: &Error| {
+            tracing::warn!("{} is not checked: {}", piece.sites[0], error.message())
+        };
         program.inspect_err(warn).ok()
     }
 }

@@ -50,7 +50,8 @@ impl<C: Client> Datum<C> {
         if let Some(value) = self.host.get() {
             return Ok(value.clone());
         }
-        let array = link.download(self.resident().expect("a datum is on one side at least"), reader)?;
+        let array =
+            link.download(self.resident().expect("a datum is on one side at least"), reader)?;
         Ok(self.host.get_or_init(|| array.into()).clone())
     }
 
@@ -79,7 +80,9 @@ impl<C: Client> Datum<C> {
     /// The same value in memory that nothing else can write, as a program's result must be.
     pub(crate) fn unshared(mut self: Arc<Self>, link: &Link<C>) -> Result<Arc<Self>> {
         if let Some(owned) = Arc::get_mut(&mut self) {
-            if owned.is_from_host && let Some(value) = owned.host.take() {
+            if owned.is_from_host
+                && let Some(value) = owned.host.take()
+            {
                 owned.host = HostValue::from(value.into_buffer()?.unshared()?).into();
             }
             return Ok(self);

@@ -22,7 +22,11 @@ impl<C: Client> Link<C> {
     }
 
     /// Blocks until the array has arrived. The report charges that to `cause`.
-    pub(crate) fn upload(&self, array: HostBuffer, cause: Option<&Arc<Site>>) -> Result<DeviceArray<C>> {
+    pub(crate) fn upload(
+        &self,
+        array: HostBuffer,
+        cause: Option<&Arc<Site>>,
+    ) -> Result<DeviceArray<C>> {
         let ty = array.tensor_type();
         let _span = tracing::info_span!("fallback upload", device = self.device(), %ty).entered();
         self.counted(Direction::ToDevice, &ty, cause, || {
@@ -33,7 +37,11 @@ impl<C: Client> Link<C> {
     }
 
     /// Blocks until the array is ready and has arrived. The report charges the transfer to `cause`.
-    pub(crate) fn download(&self, array: &DeviceArray<C>, cause: Option<&Arc<Site>>) -> Result<HostBuffer> {
+    pub(crate) fn download(
+        &self,
+        array: &DeviceArray<C>,
+        cause: Option<&Arc<Site>>,
+    ) -> Result<HostBuffer> {
         let ty = array.tensor_type();
         array.ready().wait()?;
         let _span = tracing::info_span!("fallback download", device = self.device(), %ty).entered();

@@ -29,7 +29,11 @@ pub(crate) struct Run<'a, C: PartialClient> {
 }
 
 impl<'a, C: PartialClient> Run<'a, C> {
-    pub(crate) fn new(compiled: &'a Compiled<C>, link: &'a Link<C>, context: &'a LaunchContext) -> Self {
+    pub(crate) fn new(
+        compiled: &'a Compiled<C>,
+        link: &'a Link<C>,
+        context: &'a LaunchContext,
+    ) -> Self {
         Self { compiled, link, context, live: HashMap::new(), device_done: Completion::ready() }
     }
 
@@ -85,8 +89,9 @@ impl<'a, C: PartialClient> Run<'a, C> {
         if *is_ordered {
             self.device_done.wait()?;
         }
-        let _span = tracing::info_span!("on the host", device = self.link.device(), op = %site.name)
-            .entered();
+        let _span =
+            tracing::info_span!("on the host", device = self.link.device(), op = %site.name)
+                .entered();
         let start = Instant::now();
         let results = program.run_values(arguments, self.context)?;
         self.count(site, start.elapsed());
@@ -97,11 +102,14 @@ impl<'a, C: PartialClient> Run<'a, C> {
         if let Some(report) = &self.link.report {
             report.ran_on_device(&piece.sites);
         }
-        let (Some(oracle), Some(settings)) = (&piece.oracle, &self.compiled.backend.settings.check) else {
+        let (Some(oracle), Some(settings)) = (&piece.oracle, &self.compiled.backend.settings.check)
+        else {
             return self.launch(piece, inputs);
         };
         let link = self.link;
-        let to_arrays = |data: &Data<C>| data.iter().map(|datum| datum.to_array(link)).collect::<Result<Vec<_>>>();
+        let to_arrays = |data: &Data<C>| {
+            data.iter().map(|datum| datum.to_array(link)).collect::<Result<Vec<_>>>()
+        };
         let arguments = to_arrays(&inputs)?;
         let outputs = self.launch(piece, inputs)?;
         let trial = Trial::new(oracle, self.context, arguments, to_arrays(&outputs)?)?;
@@ -116,7 +124,8 @@ impl<'a, C: PartialClient> Run<'a, C> {
             self.device_done.wait()?;
         }
         let results = piece.result_types.iter().map(|ty| (ty.clone(), MemoryKind::Device));
-        let job = Job::new(&self.link.issuer, &piece.executable, self.context.clone(), inputs, results)?;
+        let job =
+            Job::new(&self.link.issuer, &piece.executable, self.context.clone(), inputs, results)?;
         let launched = job.start_in_order();
         self.device_done = Completion::all([self.device_done.clone(), launched.done().clone()]);
         launched.done().outcome().transpose()?;
@@ -125,7 +134,8 @@ impl<'a, C: PartialClient> Run<'a, C> {
 
     /// Each op is then a piece, and is judged in its turn.
     fn check_op_by_op(&self, piece: &DevicePiece<C>, arguments: &[HostBuffer]) -> Result<()> {
-        let (backend, grain) = (&self.compiled.backend, Grain { device_ops: true, ..Grain::default() });
+        let (backend, grain) =
+            (&self.compiled.backend, Grain { device_ops: true, ..Grain::default() });
         let compiled = Compiled::new(backend, &piece.program, grain, &Artifacts::default())?;
         compiled.load(self.link.device())?;
         let arguments = arguments.iter().map(|array| Datum::on_host(array.clone(), None));

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use pjrt_plugin_sdk::ir::{BinaryOp, ElementKind, Location, Module, Op, Operation, TensorType, Type};
+use pjrt_plugin_sdk::ir::{
+    BinaryOp, ElementKind, Location, Module, Op, Operation, TensorType, Type,
+};
 
 #[derive(Debug)]
 pub(crate) struct Site {
@@ -72,11 +74,18 @@ fn sums_floats(module: &Module, operation: &Operation) -> bool {
         body.any(|&id| matches!(module[id].op(), Op::Binary(BinaryOp::Add)))
     };
     let sums = match operation.op() {
-        Op::DotGeneral(_) | Op::Convolution(_) | Op::Fft(_) | Op::Cholesky(_) | Op::TriangularSolve(_) => true,
+        Op::DotGeneral(_)
+        | Op::Convolution(_)
+        | Op::Fft(_)
+        | Op::Cholesky(_)
+        | Op::TriangularSolve(_) => true,
         Op::Reduce(_) | Op::ReduceWindow(_) | Op::Scatter(_) => adds(),
         _ => false,
     };
-    sums && operation.results().iter().all(|&result| module.ty(result).as_tensor().is_some_and(is_float))
+    sums && operation
+        .results()
+        .iter()
+        .all(|&result| module.ty(result).as_tensor().is_some_and(is_float))
 }
 
 pub(crate) fn name_of(op: &Op) -> String {

@@ -42,7 +42,10 @@ impl Client for Board {
 
     fn create(_: &CreateOptions) -> Result<Self> {
         let chip = |_| {
-            Ok(Chip { compute: WorkQueue::new("compute")?, transfers: WorkQueue::new("transfers")? })
+            Ok(Chip {
+                compute: WorkQueue::new("compute")?,
+                transfers: WorkQueue::new("transfers")?,
+            })
         };
         (0..4).map(chip).collect::<Result<_>>().map(Self)
     }
@@ -96,7 +99,8 @@ impl Buffer for Array {
 impl Executable<Board> for Sums {
     fn launch(&self, board: &Board, launch: &mut Launch<Array>) -> Result<Pending<Vec<Array>>> {
         let (module, context) = (self.0.clone(), launch.context().clone());
-        let (arguments, dependencies) = (launch.arguments().to_vec(), launch.dependencies().to_vec());
+        let (arguments, dependencies) =
+            (launch.arguments().to_vec(), launch.dependencies().to_vec());
         let results: Vec<_> = launch.result_types().iter().map(|_| Array::default()).collect();
         let targets = results.clone();
         let done = board.0[context.device()].compute.submit(move || {
@@ -109,7 +113,10 @@ impl Executable<Board> for Sums {
                     values.insert(result, all_reduce(operation.op(), &values[operand], &context)?);
                 }
             }
-            targets.iter().zip(main.results()).for_each(|(to, from)| to.write(values[from].clone()));
+            targets
+                .iter()
+                .zip(main.results())
+                .for_each(|(to, from)| to.write(values[from].clone()));
             Ok(())
         });
         Ok(Pending::new(results, done))

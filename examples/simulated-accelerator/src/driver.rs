@@ -71,7 +71,8 @@ impl Card {
         let watched = health.clone();
         let is_set = move |flag: &Arc<AtomicBool>| watched.check().map(|()| flag.load(SeqCst));
         // The chip has no `malloc`, so its whole memory is one segment.
-        let options = AllocatorOptions::new(bytes).segment_size(bytes).alignment(LINE_WORDS * WORD_BYTES);
+        let options =
+            AllocatorOptions::new(bytes).segment_size(bytes).alignment(LINE_WORDS * WORD_BYTES);
         Ok(Self {
             queue,
             fences: FencePoller::new(format!("simaccel-fences-{index}"), is_set)?,

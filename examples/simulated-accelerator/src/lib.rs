@@ -14,9 +14,9 @@ mod hardware;
 
 use pjrt_host_fallback::{Candidate, PartialClient, WithFallback};
 use pjrt_plugin_sdk::{
-    Argument, Buffer, Client, CreateOptions, Description, Device, ElementType, Error, Executable, Health,
-    HostArray, HostDestination, InFlightLimit, Launch, MemoryStats, NamedValues, Pending, Placement, Program,
-    Result, TensorType,
+    Argument, Buffer, Client, CreateOptions, Description, Device, ElementType, Error, Executable,
+    Health, HostArray, HostDestination, InFlightLimit, Launch, MemoryStats, NamedValues, Pending,
+    Placement, Program, Result, TensorType,
 };
 
 use crate::compiler::Kernel;

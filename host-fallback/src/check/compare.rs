@@ -21,8 +21,7 @@ pub(super) fn first_difference(
     let part = ty.element().real();
     let allowance = (part.kind() == ElementKind::Float).then(|| {
         let smallest_normal = limits(part).1;
-        let (tolerance, typical) =
-            (tolerance_for(part, tolerance), median_magnitude(expected));
+        let (tolerance, typical) = (tolerance_for(part, tolerance), median_magnitude(expected));
         // One side may flush subnormal numbers.
         move |number: f64| tolerance * (number.abs() + typical) + smallest_normal
     });
@@ -38,10 +37,12 @@ pub(super) fn first_difference(
         let others = || nearby.iter().map(|parts| parts[position]);
         let numbers = || others().map(|bits| to_f64(part, bits)).filter(|y| y.is_finite());
         let is_among = |x: f64| numbers().any(|y| y <= x) && numbers().any(|y| x <= y);
-        others().any(|other| agree(ours, other)) || (allowance.is_some() && is_among(to_f64(part, ours)))
+        others().any(|other| agree(ours, other))
+            || (allowance.is_some() && is_among(to_f64(part, ours)))
     };
     let pairs = parts(actual).zip(parts(expected)).enumerate();
-    let mut differing = pairs.filter(|&(position, (ours, theirs))| !agree(ours, theirs) && !is_near(position, ours));
+    let mut differing = pairs
+        .filter(|&(position, (ours, theirs))| !agree(ours, theirs) && !is_near(position, ours));
     let (position, (ours, theirs)) = differing.next()?;
 
     let parts_each = ty.element().byte_width() / part.byte_width();
@@ -60,7 +61,8 @@ pub(super) fn first_difference(
 fn median_magnitude(array: &HostBuffer) -> f64 {
     let float = array.tensor_type().element().real();
     let magnitudes = parts(array).map(|bits| to_f64(float, bits).abs());
-    let mut magnitudes: Vec<_> = magnitudes.filter(|&number| number.is_finite() && number != 0.0).collect();
+    let mut magnitudes: Vec<_> =
+        magnitudes.filter(|&number| number.is_finite() && number != 0.0).collect();
     let Some(last) = magnitudes.len().checked_sub(1) else { return 0.0 };
     *magnitudes.select_nth_unstable_by(last / 2, f64::total_cmp).1
 }
@@ -118,7 +120,8 @@ mod tests {
     fn integers_are_exact_and_keep_their_sign() {
         let integers = |numbers: [i16; 2]| array(ElementType::I16, &numbers.map(i16::to_le_bytes));
         assert_eq!(
-            first_difference(&integers([7, -30001]), &integers([7, -30000]), &[], Some(0.5)).unwrap(),
+            first_difference(&integers([7, -30001]), &integers([7, -30000]), &[], Some(0.5))
+                .unwrap(),
             "element [0, 1]: the device has -30001, the host -30000 (1 of 2 numbers differ)"
         );
     }

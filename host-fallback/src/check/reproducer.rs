@@ -11,7 +11,12 @@ use crate::HostBuffer;
 use crate::plan::Copier;
 
 /// Writes `@piece`, its `@inputs`, what the host `@expected`, and a `@main` that compares.
-pub(super) fn save(folder: &Path, piece: &Program, arguments: &[HostBuffer], expected: &[HostBuffer]) -> Result<PathBuf> {
+pub(super) fn save(
+    folder: &Path,
+    piece: &Program,
+    arguments: &[HostBuffer],
+    expected: &[HostBuffer],
+) -> Result<PathBuf> {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     let text = ir::text::print_with_locations(&test_program(piece.module()?, arguments, expected)?);
     let path =
@@ -21,15 +26,14 @@ pub(super) fn save(folder: &Path, piece: &Program, arguments: &[HostBuffer], exp
     Ok(path)
 }
 
-fn test_program(piece: &Module, arguments: &[HostBuffer], expected: &[HostBuffer]) -> ir::Result<Module> {
+fn test_program(
+    piece: &Module,
+    arguments: &[HostBuffer],
+    expected: &[HostBuffer],
+) -> ir::Result<Module> {
     let (mut test, entry) = (Module::new(), &piece[piece.main()?]);
     Copier::new(piece).whole_function(&mut test, "piece", entry.body())?;
-    add_constants(
-        &mut test,
-        "inputs",
-        &piece.types(piece[entry.body()].params()),
-        arguments,
-    )?;
+    add_constants(&mut test, "inputs", &piece.types(piece[entry.body()].params()), arguments)?;
     add_constants(&mut test, "expected", &entry.result_types, expected)?;
     test.build_function("main", [], |b, _| {
         let (inputs, expected) = (b.call("inputs", &[])?, b.call("expected", &[])?);

@@ -39,11 +39,14 @@ impl<'a> Trial<'a> {
         check_op_by_op: impl FnOnce(&[HostBuffer]) -> Result<()>,
     ) -> Result<()> {
         let difference = |nearby: &[Vec<HostBuffer>]| {
-            self.actual.iter().zip(&self.expected).enumerate().find_map(|(result, (actual, expected))| {
-                let nearby: Vec<_> = nearby.iter().map(|results| &results[result]).collect();
-                let found = compare::first_difference(actual, expected, &nearby, settings.tolerance)?;
-                Some(format!("result {result}, {found}"))
-            })
+            self.actual.iter().zip(&self.expected).enumerate().find_map(
+                |(result, (actual, expected))| {
+                    let nearby: Vec<_> = nearby.iter().map(|results| &results[result]).collect();
+                    let found =
+                        compare::first_difference(actual, expected, &nearby, settings.tolerance)?;
+                    Some(format!("result {result}, {found}"))
+                },
+            )
         };
         if difference(&[]).is_none() {
             return Ok(());
@@ -64,7 +67,12 @@ impl<'a> Trial<'a> {
             }
         };
         let Some(difference) = difference(&nearby) else { return Ok(()) };
-        let saved = reproducer::save(&settings.reproducers, &piece.program, &self.arguments, &self.expected);
+        let saved = reproducer::save(
+            &settings.reproducers,
+            &piece.program,
+            &self.arguments,
+            &self.expected,
+        );
         let saved = match saved {
             Ok(path) => format!("reproducer: {}", path.display()),
             Err(error) => format!("no reproducer was saved: {}", error.message()),

@@ -24,7 +24,10 @@ impl Drop for Segment {
     }
 }
 
-fn over_driver_of(capacity: usize, options: AllocatorOptions) -> (CachingAllocator<Segment>, Arc<Driver>) {
+fn over_driver_of(
+    capacity: usize,
+    options: AllocatorOptions,
+) -> (CachingAllocator<Segment>, Arc<Driver>) {
     let driver = Arc::<Driver>::default();
     let shared = driver.clone();
     let allocator = CachingAllocator::new(options, move |size| {
@@ -70,7 +73,8 @@ fn impossible_sizes_and_other_faults_of_the_driver_are_errors() {
     for size in [MIB + 1, usize::MAX / 2 + 9, usize::MAX - 300, usize::MAX] {
         assert_eq!(allocator.allocate(size).unwrap_err().code(), Code::ResourceExhausted);
     }
-    let lost = CachingAllocator::<()>::new(AllocatorOptions::new(MIB), |_| Err(Error::internal("lost")));
+    let lost =
+        CachingAllocator::<()>::new(AllocatorOptions::new(MIB), |_| Err(Error::internal("lost")));
     assert_eq!(lost.allocate(1).unwrap_err().message(), "lost");
 }
 
@@ -84,7 +88,10 @@ fn statistics_count_padding_and_start_afresh() {
     assert_eq!((stats.largest_allocation, stats.pool), (Some(1024), Some(2 << 20)));
     assert_eq!((stats.limit, stats.largest_free_block), (Some(8 << 20), Some(6 << 20)));
     allocator.clear_stats();
-    assert_eq!((allocator.stats().peak_in_use, allocator.stats().allocations), (Some(256), Some(0)));
+    assert_eq!(
+        (allocator.stats().peak_in_use, allocator.stats().allocations),
+        (Some(256), Some(0))
+    );
 }
 
 #[test]
@@ -93,7 +100,8 @@ fn random_blocks_never_overlap_or_pass_the_limit_and_all_memory_comes_back() {
     for (seed, segment_size) in (0..60).zip([0, 4096, LIMIT].into_iter().cycle()) {
         let options = AllocatorOptions::new(LIMIT).alignment(96).segment_size(segment_size);
         let (allocator, driver) = over_driver_of(usize::MAX, options);
-        let (mut random, mut live) = (fastrand::Rng::with_seed(seed), Vec::<Allocation<Segment>>::new());
+        let (mut random, mut live) =
+            (fastrand::Rng::with_seed(seed), Vec::<Allocation<Segment>>::new());
         for _ in 0..500 {
             if random.u8(..5) < 2 && !live.is_empty() {
                 live.swap_remove(random.usize(..live.len()));
@@ -105,13 +113,18 @@ fn random_blocks_never_overlap_or_pass_the_limit_and_all_memory_comes_back() {
                 continue;
             };
             let end = |block: &Allocation<Segment>| block.offset() + block.size();
-            assert!(new.size() >= size && new.offset() % 96 == 0 && end(&new) <= new.segment().size);
+            assert!(
+                new.size() >= size && new.offset() % 96 == 0 && end(&new) <= new.segment().size
+            );
             for old in live.iter().filter(|old| old.segment().number == new.segment().number) {
                 assert!(end(old) <= new.offset() || end(&new) <= old.offset(), "seed {seed}");
             }
             live.push(new);
             assert!(driver.bytes.load(SeqCst) <= LIMIT);
-            assert_eq!(allocator.stats().in_use, live.iter().map(|block| block.size() as u64).sum());
+            assert_eq!(
+                allocator.stats().in_use,
+                live.iter().map(|block| block.size() as u64).sum()
+            );
         }
         live.clear();
         assert_eq!(allocator.allocate(LIMIT).unwrap().size(), LIMIT);

@@ -16,7 +16,8 @@ fn outcome(word: &str) -> Result<()> {
 
 #[test]
 fn polled_fences_end_in_any_order_and_fail_alone() {
-    let is_done = |fence: &Fence| fence.get().map_or(Ok(false), |word| outcome(word).map(|()| true));
+    let is_done =
+        |fence: &Fence| fence.get().map_or(Ok(false), |word| outcome(word).map(|()| true));
     let poller = FencePoller::new("poller", is_done).unwrap();
     let [slow, failing, panicking, quick] = [(); 4].map(|()| poller.watch(Fence::new()));
     drop(poller);

@@ -6,9 +6,9 @@ use std::sync::{Arc, Weak};
 
 use pjrt_plugin_sdk::ir::Version;
 use pjrt_plugin_sdk::{
-    Argument, Buffer, Bytes, Client, Cluster, Code, CreateOptions, Description, Device, DeviceMemory, Error,
-    Event, Executable, Health, HostArray, HostDestination, Inbox, Launch, MemoryStats, NamedValues,
-    Pending, Placement, Program, Result, TensorType, Topology, Transport,
+    Argument, Buffer, Bytes, Client, Cluster, Code, CreateOptions, Description, Device,
+    DeviceMemory, Error, Event, Executable, Health, HostArray, HostDestination, Inbox, Launch,
+    MemoryStats, NamedValues, Pending, Placement, Program, Result, TensorType, Topology, Transport,
 };
 
 use crate::Probe;
@@ -91,7 +91,12 @@ impl<C: Client> Client for Observed<C> {
         Ok(self.inner.copy(&from.inner, to)?.map(|buffer| self.wrap(buffer)))
     }
 
-    fn copy_after(&self, producer: &Arc<C::Event>, from: &Self::Buffer, to: Placement) -> Result<Pending<Self::Buffer, C::Event>> {
+    fn copy_after(
+        &self,
+        producer: &Arc<C::Event>,
+        from: &Self::Buffer,
+        to: Placement,
+    ) -> Result<Pending<Self::Buffer, C::Event>> {
         self.probe.enter("copy")?;
         self.probe.transfers_with_producers.fetch_add(1, SeqCst);
         Ok(self.inner.copy_after(producer, &from.inner, to)?.map(|buffer| self.wrap(buffer)))
@@ -157,7 +162,12 @@ impl<C: Client> Client for Observed<C> {
         Ok(C::compile_ahead(program, topology)?.map(|_| ARTIFACT.into()))
     }
 
-    fn describe_ahead(program: &Program, topology: &Topology, _: Option<&[u8]>, description: &mut Description) {
+    fn describe_ahead(
+        program: &Program,
+        topology: &Topology,
+        _: Option<&[u8]>,
+        description: &mut Description,
+    ) {
         C::describe_ahead(program, topology, None, description);
         description.code_size = Some(ARTIFACT.len() as u64);
     }

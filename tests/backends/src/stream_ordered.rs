@@ -99,7 +99,12 @@ impl<const OPTS_IN: bool> Client for StreamOrdered<OPTS_IN> {
     }
 
     /// There is no `copy`, so that a finished buffer takes the SDK's own way.
-    fn copy_after(&self, producer: &Arc<Fence>, from: &Allocation, to: Placement) -> Result<Pending<Allocation, Fence>> {
+    fn copy_after(
+        &self,
+        producer: &Arc<Fence>,
+        from: &Allocation,
+        to: Placement,
+    ) -> Result<Pending<Allocation, Fence>> {
         let (card, source) = (&self.devices[to.device()], from.card.memory.clone());
         let copy = card.allocate(&source.read(from.handle)?.tensor_type())?;
         let (memory, producer) = (card.memory.clone(), producer.clone());

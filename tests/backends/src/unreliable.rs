@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use pjrt_plugin_sdk::{
     Buffer, Client, CreateOptions, Description, Device, DeviceMemory, Event, Executable, Health,
-    HostArray, HostDestination, InFlightLimit, Launch, MemoryKind, MemoryStats, NamedValues, Pending, Placement,
-    Program, Promise, Result, TensorType, Topology,
+    HostArray, HostDestination, InFlightLimit, Launch, MemoryKind, MemoryStats, NamedValues,
+    Pending, Placement, Program, Promise, Result, TensorType, Topology,
 };
 
 use crate::Probe;

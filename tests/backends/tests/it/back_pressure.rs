@@ -4,7 +4,9 @@ use std::thread;
 
 use pjrt_conformance::host::{Code, Result, Value};
 
-use crate::rig::{self, DOUBLE, HOLD, Rig, assert_fails, fail_on_hang, let_threads_run, read, wait_until};
+use crate::rig::{
+    self, DOUBLE, HOLD, Rig, assert_fails, fail_on_hang, let_threads_run, read, wait_until,
+};
 use crate::scripted::Script;
 
 /// How many of 100 launches on `ty` reach a device that finishes none.
@@ -56,7 +58,10 @@ fn a_user_sets_the_count() -> Result<()> {
             let_threads_run();
             assert_eq!(rig.live_buffers(), 1 + held.len());
             // The limit is each device's own.
-            assert_eq!(read(&rig.compile_for(&[1], "", DOUBLE)?.run(&[&rig.upload(1, 2.0)?])?)?, 4.0);
+            assert_eq!(
+                read(&rig.compile_for(&[1], "", DOUBLE)?.run(&[&rig.upload(1, 2.0)?])?)?,
+                4.0
+            );
             rig.probe.release();
             assert_eq!(fourth.join().unwrap()?, 2.0);
             Ok(())

@@ -99,7 +99,8 @@ fn other_work_goes_on_while_a_collective_waits_for_an_input(rig: Rig) -> Result<
 
 fn a_later_collective_may_supply_the_input_of_an_earlier_one(rig: Rig) -> Result<()> {
     let program = rig.compile_for(&[0, 1], "", &psum())?;
-    let (late, fulfil) = rig.client.devices()?[1].default_memory()?.alias_buffer(&scalar(0.0).shape)?;
+    let (late, fulfil) =
+        rig.client.devices()?[1].default_memory()?.alias_buffer(&scalar(0.0).shape)?;
     let earlier = start(&program, &[rig.upload(0, 1.0)?, late])?;
     let later = start(&program, &uploads(&rig, &[10.0, 20.0])?)?.finish()?;
     fulfil(&later[1][0])?;

@@ -7,7 +7,7 @@ use crate::scripted::Script;
 
 #[test]
 fn a_device_has_no_attribute_that_makes_a_host_abort() -> Result<()> {
-    let attributes = NamedValues::new().with("ecc", true).with("ghz", 1.5_f32);
+    let attributes = NamedValues::new().with("ecc", true).with("ghz", 1.5);
     let (rig, _) = Script { attributes, ..Script::default() }.start();
     let expected = [("ecc".into(), Value::Int(1)), ("ghz".into(), Value::Text("1.5".into()))];
     let device = rig.client.first_device()?;
@@ -26,7 +26,8 @@ fn the_plugin_names_the_version_of_shardy_that_it_reads() -> Result<()> {
 
 #[test]
 fn memory_always_has_a_limit() -> Result<()> {
-    let limit = |(rig, _): (crate::rig::Rig, _)| Ok(rig.client.first_device()?.memory_stats()?.limit);
+    let limit =
+        |(rig, _): (crate::rig::Rig, _)| Ok(rig.client.first_device()?.memory_stats()?.limit);
     let unknown: Result<_> = limit(Script::default().start());
     assert_eq!(unknown?, Some(i64::MAX));
     let physical = limit(Script::default().start_sharing_host_memory())?;

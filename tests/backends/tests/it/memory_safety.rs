@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use pjrt_conformance::host::{Code, HostMemory, Result, Upload};
 use pjrt_plugin_sdk::Error;
 
-use crate::rig::{DONATED, DOUBLE, assert_fails, fail_on_hang, let_threads_run, scalar, wait_until};
+use crate::rig::{
+    DONATED, DOUBLE, assert_fails, fail_on_hang, let_threads_run, scalar, wait_until,
+};
 use crate::scripted::Script;
 
 const WILD: usize = 0xdead_0000;
@@ -90,7 +92,9 @@ fn a_launch_that_fails_frees_no_donated_buffer_under_the_launch_before() -> Resu
     fail_on_hang(|| {
         let (rig, script) = Script {
             launch: Some(|_, launch| match launch.take_arguments().pop() {
-                Some(pjrt_plugin_sdk::Argument::Donated(_)) => Err(Error::resource_exhausted("full")),
+                Some(pjrt_plugin_sdk::Argument::Donated(_)) => {
+                    Err(Error::resource_exhausted("full"))
+                }
                 _ => Ok(()),
             }),
             ..Script::default()

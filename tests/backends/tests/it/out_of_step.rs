@@ -39,7 +39,7 @@ fn two_programs_are_both_named() -> Result<()> {
     fail_on_hang(|| {
         for other_body in [pmax(), psum()] {
             let outcomes = job(&[], None, |rig, index| {
-                let (name, body) = [("train", &psum()), ("evaluate", &other_body)][index];
+                let (name, body) = &[("train", psum()), ("evaluate", other_body.clone())][index];
                 run(rig, &named(rig, name, body)?, 1.0)
             });
             outcomes.into_iter().for_each(|outcome| assert_names(outcome, ["train", "evaluate"]));

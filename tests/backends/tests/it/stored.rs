@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use pjrt_conformance::host::{Code, CompileOptions, Result, Topology};
+use pjrt_conformance::host::{Code, CompileOptions, Launch, Result, Topology};
 use prost::Message;
 
 use crate::rig::{self, DOUBLE, Rig, assert_fails, read};
@@ -83,5 +83,24 @@ fn the_backend_describes_what_it_compiles_for_a_topology() -> Result<()> {
     let options = CompileOptions::new(&[0], 1).encode_to_vec();
     let executable = topology.compile(b"func.func @main() { return }", &options)?;
     assert_eq!(executable.code_size()?, "observed".len() as i64);
+    Ok(())
+}
+
+#[test]
+fn a_topology_and_an_executable_for_it_of_format_1_open() -> Result<()> {
+    let rig = Rig::new(rig::synchronous);
+    let topology =
+        Topology::deserialize(rig.api, include_bytes!("../fixtures/topology-format-1.bin"))?;
+    let kinds = topology.descriptions()?.into_iter().map(|device| device.kind());
+    assert_eq!(kinds.collect::<Result<Vec<_>>>()?, ["observed core"; 4]);
+
+    let stored = include_bytes!("../fixtures/collective-format-1.bin");
+    let inputs = [rig.upload(2, 1.0)?, rig.upload(1, 2.0)?];
+    let rows = inputs.each_ref().map(|input| vec![input]);
+    for outputs in
+        rig.client.deserialize(stored, None)?.launch(&rows, &Launch::default())?.finish()?
+    {
+        assert_eq!(read(&outputs[0])?, 3.0);
+    }
     Ok(())
 }

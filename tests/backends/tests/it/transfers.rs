@@ -8,7 +8,9 @@ use pjrt_plugin_sdk::abi::PJRT_Api;
 use pjrt_plugin_sdk::api_table;
 use pjrt_test_backends::{Observed, StreamOrdered};
 
-use crate::rig::{self, DONATED, DOUBLE, HOLD, Rig, assert_fails, fail_on_hang, read, scalar, wait_until};
+use crate::rig::{
+    self, DONATED, DOUBLE, HOLD, Rig, assert_fails, fail_on_hang, read, scalar, wait_until,
+};
 
 extern "C" fn wrapped() -> *const PJRT_Api {
     api_table!(WithFallback<Observed<StreamOrdered>>)

@@ -79,7 +79,8 @@ pub fn job<T: Send>(
         let (probe, id) = probes[index].clone();
         probe.peer.set(Arc::downgrade(&probes[1 - index].0)).unwrap();
         let own = [("probe", id), ("devices", 1), ("num_nodes", 2), ("node_id", index as i64)];
-        let options = own.iter().chain(options).map(|&(name, number)| (name.into(), Value::Int(number)));
+        let options =
+            own.iter().chain(options).map(|&(name, number)| (name.into(), Value::Int(number)));
         work(&Rig { api, client: Client::create(api, &options.collect::<Vec<_>>())?, probe }, index)
     };
     thread::scope(|scope| {

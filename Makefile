@@ -25,8 +25,9 @@ help:
 build: ## Build the plugins and the harness
 	cargo build --release --locked --lib --bins --examples
 
-demo: build env-jax-$(JAX) ## Run real JAX on the reference plugin
-	env -u JAX_PLATFORMS PJRT_NAMES_AND_LIBRARY_PATHS=cpu_plugin:$(PLUGIN) \
+demo: env-jax-$(JAX) ## Run real JAX on a quick build of the reference plugin
+	cargo build --profile demo --locked -p pjrt-reference-cpu --no-default-features
+	env -u JAX_PLATFORMS PJRT_NAMES_AND_LIBRARY_PATHS=cpu_plugin:$(dir $(BUILD))demo/libpjrt_reference_cpu.so \
 		.envs/jax-$(JAX)/bin/python conformance/jax_checks.py --devices 4
 
 test: test-rust test-abi test-jax test-harness ## Run the tests that need no data and one JAX

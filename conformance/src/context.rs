@@ -9,9 +9,14 @@ use prost::Message;
 use serde::{Deserialize, Serialize};
 
 use crate::array::{Array, ElementType};
-use crate::host::{self, Activity, Api, Client, CompileOptions, Device, Loaded, NamedValues};
+use crate::host::{
+    self, Activity, Api, Client, CompileOptions, Device, Loaded, NamedValues, Value,
+};
 use crate::outcome::{Outcome, Stop};
 use crate::program::{self, Encoding, VersionRange};
+
+/// The elements of one argument in a reproducer.
+const MOST_LISTED: usize = 1 << 16;
 
 /// How to load and address a plugin.
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,6 +35,8 @@ pub struct Context {
     pub setup: Setup,
     client: OnceCell<&'static Client>,
     note: Mutex<Option<String>>,
+    /// Whether the plugin left ops to the host, if it has said.
+    fell_back: Mutex<Option<bool>>,
     /// Comments for the next reproducer.
     preamble: Mutex<String>,
 }
@@ -46,6 +53,7 @@ impl Context {
             setup,
             client: OnceCell::new(),
             note: Mutex::default(),
+            fell_back: Mutex::default(),
             preamble: Mutex::default(),
         })
     }
@@ -159,8 +167,12 @@ impl Context {
         let mut preamble = self.preamble.lock();
         for (device, list) in arguments.iter().enumerate() {
             for (index, array) in list.iter().enumerate() {
-                let elements: Vec<_> =
-                    (0..array.shape.count()).map(|position| array.show(position)).collect();
+                let count = array.shape.count();
+                let mut elements: Vec<_> =
+                    (0..count.min(MOST_LISTED)).map(|position| array.show(position)).collect();
+                elements.extend(
+                    (count > MOST_LISTED).then(|| format!("({} more)", count - MOST_LISTED)),
+                );
                 let (elements, shape) = (elements.join(", "), &array.shape);
                 *preamble +=
                     &format!("// device {device}, argument {index}: [{elements}] : {shape}\n");
@@ -171,6 +183,25 @@ impl Context {
     /// Reports a finding that is neither right nor wrong.
     pub fn note(&self, text: impl Display) {
         *self.note.lock() = Some(text.to_string());
+    }
+
+    /// A plugin with the attribute `host_fallback` counts in its cost analysis what it leaves to the host.
+    pub fn note_fallback(&self, loaded: &Loaded) {
+        let attributes = self.api.attributes().unwrap_or_default();
+        if !attributes.contains(&("host_fallback".into(), Value::Bool(true))) {
+            return;
+        }
+        let costs = loaded
+            .executable()
+            .and_then(|executable| executable.cost_analysis())
+            .unwrap_or_default();
+        if let Some((_, count)) = costs.iter().find(|(name, _)| name == "host fallback ops") {
+            *self.fell_back.lock().get_or_insert(false) |= *count != Value::Float(0.0);
+        }
+    }
+
+    pub fn take_fell_back(&self) -> Option<bool> {
+        self.fell_back.lock().take()
     }
 
     pub fn take_note(&self) -> Option<String> {

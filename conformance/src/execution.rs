@@ -32,5 +32,7 @@ pub fn execute(
     arguments: &[Vec<Array>],
 ) -> Outcome<Vec<Vec<Array>>> {
     cx.announce_arguments(arguments);
-    run_on(&cx.compile_on(program, devices, partitions)?, devices, arguments)
+    let loaded = cx.compile_on(program, devices, partitions)?;
+    cx.note_fallback(&loaded);
+    run_on(&loaded, devices, arguments)
 }

@@ -12,11 +12,19 @@ pub struct Failure {
     /// The row-major position of the first wrong element.
     #[serde(skip)]
     pub position: Option<usize>,
+    /// Whether the plugin answered RESOURCE_EXHAUSTED.
+    #[serde(skip)]
+    pub is_out_of_memory: bool,
 }
 
 impl Failure {
     pub fn new(message: impl Display) -> Self {
-        Self { message: message.to_string(), mismatch: None, position: None }
+        Self {
+            message: message.to_string(),
+            mismatch: None,
+            position: None,
+            is_out_of_memory: false,
+        }
     }
 
     pub fn mismatch(message: impl Display, expected: impl Display, actual: impl Display) -> Self {

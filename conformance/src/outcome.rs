@@ -28,7 +28,10 @@ impl From<host::Error> for Stop {
         match error {
             host::Error::Avoided(reason) => Self::Skipped(reason),
             error if error.is_unsupported() => Self::Unsupported(error.to_string()),
-            error => Failure::new(error).into(),
+            error => {
+                let is_out_of_memory = error.code() == Some(host::Code::RESOURCE_EXHAUSTED);
+                Failure { is_out_of_memory, ..Failure::new(error) }.into()
+            }
         }
     }
 }

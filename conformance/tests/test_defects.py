@@ -28,6 +28,7 @@ def test_every_group_has_defects():
         "runtime",
         "program",
         "op",
+        "large",
         "corpus",
         "jax",
     }

@@ -66,5 +66,6 @@ pub const DEFECTS: &[Defect] = &[
     ("op.compare.f32.total_order", "fail", edit!("TOTALORDER" => "FLOAT")),
     ("op.triangular_solve.c64.adjoint", "fail", edit!("ADJOINT" => "TRANSPOSE")),
     ("op.all_gather.f32.shardy_groups", "fail", edit!("[3, 1]" => "[1, 3]")),
+    ("large.while.turns", "fail", edit!("dense<70001>" => "dense<65535>")),
     ("corpus.floor", "fail", edit!("stablehlo.floor" => "stablehlo.ceil")),
 ];

@@ -5,6 +5,7 @@ pub mod corpus;
 mod fixtures;
 mod generated;
 pub mod jax;
+mod large;
 mod programs;
 mod runtime;
 
@@ -17,6 +18,7 @@ pub fn coded() -> Vec<Check> {
     programs::register_basic(&mut checks);
     runtime::register(&mut checks);
     programs::register(&mut checks);
+    large::register(&mut checks);
     abi::register_framings(&mut checks);
     checks
 }

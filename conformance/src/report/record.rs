@@ -31,6 +31,9 @@ pub struct Record {
     pub output: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Whether the host ran some of the program, for a plugin that says so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fell_back: Option<bool>,
     /// The command that runs this check alone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeat: Option<String>,
@@ -56,6 +59,7 @@ impl Record {
             call: None,
             output: None,
             note: None,
+            fell_back: None,
             repeat: None,
             reproducer: None,
             known: false,
@@ -71,6 +75,10 @@ impl Record {
             output: Some(excerpt(output.trim_end())).filter(|output| !output.is_empty()),
             ..Self::new(check, status, Some(failure.message))
         }
+    }
+
+    pub fn passed_on_the_host(&self) -> bool {
+        self.status == Status::Pass && self.fell_back == Some(true)
     }
 
     pub fn is_new_failure(&self) -> bool {

@@ -36,7 +36,7 @@ pub struct Report {
     format: u32,
     pub(super) harness: &'static str,
     pub verdict: Verdict,
-    /// The verdict as a sentence.
+    /// The verdict in words.
     pub(super) summary: String,
     pub(super) counts: BTreeMap<Status, usize>,
     pub(super) seconds: f64,
@@ -83,6 +83,7 @@ impl Report {
                 format!("New failures: {new}; the baseline excuses {known} more."),
             ),
         };
+        let summary = summary + &fallback_sentence(&checks).unwrap_or_default();
         let harness = env!("CARGO_PKG_VERSION");
         Self { format: FORMAT, harness, verdict, summary, counts, seconds, plugin, fixed, checks }
     }
@@ -90,4 +91,12 @@ impl Report {
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a report has only string keys") + "\n"
     }
+}
+
+fn fallback_sentence(checks: &[Record]) -> Option<String> {
+    let passed =
+        checks.iter().filter(|record| record.status == Status::Pass && record.fell_back.is_some());
+    let (all, on_host) =
+        (passed.clone().count(), passed.filter(|record| record.passed_on_the_host()).count());
+    (all > 0).then(|| format!(" Of {all} programs that passed, {} ran wholly on the device and {on_host} fell back to the host.", all - on_host))
 }

@@ -24,12 +24,9 @@ impl Report {
         let warnings = causes(with_status(Status::Warn));
         print_causes(out, "Warnings", &warnings, if verbose { limit } else { 0 }, verbose)?;
 
-        let unsupported = tally(with_status(Status::Unsupported).map(|record| family(&record.id)));
-        print_section(
-            out,
-            "Unsupported",
-            (!unsupported.is_empty()).then(|| listing(&unsupported, limit)),
-        )?;
+        print_families(out, "Unsupported", with_status(Status::Unsupported), limit)?;
+        let on_host = self.checks.iter().filter(|record| record.passed_on_the_host());
+        print_families(out, "Fell back to the host", on_host, limit)?;
         let skipped =
             tally(with_status(Status::Skip).filter_map(|record| record.message.as_deref()));
         print_section(out, "Skipped", skipped.into_iter().take(limit))?;
@@ -105,6 +102,16 @@ fn print_causes(
     }
     lines.pop_if(|line| line.is_empty());
     print_section(out, title, lines)
+}
+
+fn print_families<'a>(
+    out: &mut impl Write,
+    title: &str,
+    records: impl Iterator<Item = &'a Record>,
+    limit: usize,
+) -> io::Result<()> {
+    let families = tally(records.map(|record| family(&record.id)));
+    print_section(out, title, (!families.is_empty()).then(|| listing(&families, limit)))
 }
 
 fn print_section(

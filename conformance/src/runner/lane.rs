@@ -75,11 +75,12 @@ impl Lane<'_> {
             },
         };
         let avoid = self.breaker.lock().avoided();
-        let Ran { mut outcome, note, finished } = match session.ask(Request::Run { job, avoid })? {
-            Ok(Reply::Ran(ran)) => ran,
-            Ok(_) => return Err(io::Error::other("a worker gave the wrong kind of reply")),
-            Err(death) => return Ok(Err(death)),
-        };
+        let Ran { mut outcome, note, fell_back, finished } =
+            match session.ask(Request::Run { job, avoid })? {
+                Ok(Reply::Ran(ran)) => ran,
+                Ok(_) => return Err(io::Error::other("a worker gave the wrong kind of reply")),
+                Err(death) => return Ok(Err(death)),
+            };
         self.breaker.lock().note_returned(finished);
         if let (Isolation::UntilExit(judge), Ok(())) = (check.isolation, &outcome) {
             outcome = match session.exit()? {
@@ -88,7 +89,7 @@ impl Lane<'_> {
                 Err(death) => return Ok(Err(death)),
             };
         }
-        Ok(Ok(Record { note, ..record_outcome(check, outcome, session.take_output()) }))
+        Ok(Ok(Record { note, fell_back, ..record_outcome(check, outcome, session.take_output()) }))
     }
 
     fn save_reproducer(&self, record: &mut Record) -> io::Result<()> {

@@ -49,6 +49,7 @@ pub enum Reply {
 pub struct Ran {
     pub outcome: Outcome,
     pub note: Option<String>,
+    pub fell_back: Option<bool>,
     /// The calls that returned.
     pub finished: Vec<String>,
 }

@@ -55,6 +55,7 @@ pub fn answer(loaded: &mut Option<Context>, request: Request) -> Reply {
             Reply::Ran(Ran {
                 outcome,
                 note: context.take_note(),
+                fell_back: context.take_fell_back(),
                 finished: context.api.take_finished(),
             })
         }

@@ -6,7 +6,7 @@
 ABI_TEST = LIBCLANG_PATH=$(TOOL_PACKAGES)/clang/native \
 	PJRT_UPSTREAM_INCLUDE=$(TOOL_PACKAGES)/xla_plugins cargo test --locked -p pjrt-abi --all-features
 
-test-rust: build ## Test every crate
+test-rust: build drivers ## Test every crate
 	cargo test --locked
 
 test-abi: env-tools ## Compare abi/ with XLA's header and with include/

@@ -93,12 +93,7 @@ impl CustomCalls {
 impl CustomCall<'_> {
     /// A keyword argument of the `ffi_call`.
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
-        // Which of the two holds them depends on the version of JAX.
-        let places = [
-            Some(&self.call.op().backend_config),
-            self.call.attributes().get("mhlo.backend_config"),
-        ];
-        places.into_iter().find_map(|place| place?.as_dictionary()?.get(name))
+        self.call.op().setting(self.call.attributes(), name)
     }
 
     /// The opaque configuration of a call that has no keyword arguments.

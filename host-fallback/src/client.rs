@@ -227,7 +227,12 @@ fn split_ahead<C: PartialClient>(
     program: &Program,
     topology: &Topology,
 ) -> Result<(Vec<Program>, usize)> {
-    let abilities = Abilities { takes: &|op| C::takes_ahead(op, topology), holds: &|_| true };
+    let abilities = Abilities {
+        takes: &|op| C::takes_ahead(op, topology),
+        holds: &|_| true,
+        flushes_subnormals: false,
+        grid: program.grid()?,
+    };
     let plan = plan::plan(program.per_device()?.module(), abilities, Grain::default())?;
     let pieces = plan.device_pieces.into_iter();
     let pieces = pieces.map(|piece| program.piece(piece.module, *C::STABLEHLO_VERSIONS.end()));

@@ -65,7 +65,12 @@ impl<C: PartialClient> Compiled<C> {
         stored: &Artifacts,
     ) -> Result<Arc<Self>> {
         let client = &backend.client;
-        let abilities = Abilities { takes: &|op| client.takes(op), holds: &|ty| client.holds(ty) };
+        let abilities = Abilities {
+            takes: &|op| client.takes(op),
+            holds: &|ty| client.holds(ty),
+            flushes_subnormals: backend.host_options.flush_subnormals,
+            grid: program.grid()?,
+        };
         let Plan { main, host_pieces, device_pieces, constants, fallbacks } =
             plan::plan(program.per_device()?.module(), abilities, grain)?;
         if backend.settings.strict && !fallbacks.is_empty() {

@@ -41,6 +41,7 @@ mod attribute;
 mod builder;
 pub mod bytecode;
 mod chlo;
+mod copier;
 mod difference;
 mod display;
 mod dynamic;
@@ -69,6 +70,7 @@ mod version;
 
 pub use attribute::{Attribute, Attributes};
 pub use builder::Builder;
+pub use copier::Copier;
 pub use element_type::{ElementKind, ElementType};
 pub use error::{Error, ErrorKind, Result};
 pub use literal::{Literal, NativeElement};

@@ -2,5 +2,6 @@
 
 import os
 
-os.environ.update(PJRT_DEVICE="REFCPU", TPU_SKIP_MDS_QUERY="1", NO_GCE_CHECK="true")
+device = os.environ.get("TEST_PJRT_DEVICE", "REFCPU")
+os.environ.update(PJRT_DEVICE=device, TPU_SKIP_MDS_QUERY="1", NO_GCE_CHECK="true")
 os.environ.pop("XLA_STABLEHLO_COMPILE", None)

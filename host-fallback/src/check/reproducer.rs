@@ -4,11 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use pjrt_plugin_sdk::ir::{self, ElementKind, Literal, Module, Op, Type, op};
+use pjrt_plugin_sdk::ir::{self, Copier, ElementKind, Literal, Module, Op, Type, op};
 use pjrt_plugin_sdk::{Error, Program, Result};
 
 use crate::HostBuffer;
-use crate::plan::Copier;
 
 /// Writes `@piece`, its `@inputs`, what the host `@expected`, and a `@main` that compares.
 pub(super) fn save(

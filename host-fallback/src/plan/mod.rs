@@ -1,11 +1,10 @@
 //! Splits a per-device program into steps for the host and pieces for the device.
 //!
-//! 1. [`flatten`] inlines calls.
+//! 1. [`flatten`] inlines calls, and rewrites away what it can of the ops that the backend lacks.
 //! 2. [`sides`] asks the backend about each op of a region.
 //! 3. [`stages`] brings the ops of one side together.
 //! 4. [`planner`] cuts them out as modules, and does all this again within mixed control flow.
 
-mod copier;
 mod flatten;
 mod planner;
 mod sides;
@@ -16,7 +15,6 @@ use std::sync::Arc;
 
 use pjrt_plugin_sdk::ir::{Literal, Module, Value};
 
-pub(crate) use self::copier::Copier;
 pub(crate) use self::planner::{Grain, plan};
 pub(crate) use self::sides::Abilities;
 use crate::site::Site;

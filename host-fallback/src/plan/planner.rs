@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 
 use pjrt_plugin_sdk::Result;
-use pjrt_plugin_sdk::ir::{Definition, Module, Op, OpId, RegionId, Value};
+use pjrt_plugin_sdk::ir::{Copier, Definition, Module, Op, OpId, RegionId, Value};
 
-use super::copier::Copier;
 use super::sides::{Abilities, Node, Side};
 use super::{Action, Block, Piece, Plan, Reads, Step, flatten, stages};
 use crate::site::Site;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use pjrt_cpu_backend::buffer_type;
 use pjrt_plugin_sdk::TensorType;
+use pjrt_plugin_sdk::ir::replica_groups::Grid;
 use pjrt_plugin_sdk::ir::{Module, Op, OpId, Operation, RegionId, Type, Value};
 
 use crate::Candidate;
@@ -14,6 +15,9 @@ use crate::site::{Reason, name_of};
 pub(crate) struct Abilities<'a> {
     pub(crate) takes: &'a dyn Fn(&Candidate) -> bool,
     pub(crate) holds: &'a dyn Fn(&TensorType) -> bool,
+    pub(crate) flushes_subnormals: bool,
+    /// The replicas and partitions that run the program.
+    pub(crate) grid: Grid,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -92,3 +92,34 @@ fn stored_pieces_are_restored_only_for_the_same_split() {
     let cut_short = rig.client.deserialize(&program(ALTERNATING), &artifact[..artifact.len() - 1]);
     assert_eq!(cut_short.err().unwrap().code(), Code::DataLoss);
 }
+
+#[test]
+fn an_op_on_constants_and_a_barrier_do_not_fall_back() {
+    let text = "
+        func.func @main(%x: F) -> F {
+          %0 = stablehlo.constant dense<[0.0, 0.0, 0.0, 0.0]> : F
+          %1 = stablehlo.exponential %0 HOST : F
+          %2 = stablehlo.add %x, %1 : F
+          %3 = stablehlo.optimization_barrier HOST %2 : F
+          %4 = stablehlo.multiply %3, %3 : F
+          return %4 : F
+        }";
+    let rig = Rig::new(NamedValues::new()).unwrap();
+    assert_eq!(counts(&rig, text), [1.0, 0.0]);
+    let result = rig.run(&rig.compile(text), &[&rig.put([1.0, -2.0, 0.0, 3.0])]).unwrap();
+    assert_eq!(read(&result), to_bytes([4.0, 1.0, 1.0, 16.0]));
+}
+
+#[test]
+fn a_refused_op_becomes_ops_that_are_taken() {
+    let text = r#"
+        func.func @main(%x: F) -> F {
+          %0 = "stablehlo.batch_norm_inference"(%x, %x, %x, %x, %x)
+              {epsilon = 0.0 : f32, feature_index = 0 : i64, test.on_host} : (F, F, F, F, F) -> F
+          return %0 : F
+        }"#;
+    let rig = Rig::new(NamedValues::new()).unwrap();
+    assert_eq!(counts(&rig, text), [1.0, 0.0]);
+    let result = rig.run(&rig.compile(text), &[&rig.put([1.0, 4.0, 9.0, 2.0])]).unwrap();
+    assert_eq!(read(&result), to_bytes([1.0, 4.0, 9.0, 2.0]));
+}

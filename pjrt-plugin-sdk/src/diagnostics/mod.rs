@@ -1,10 +1,8 @@
-//! Logs, profiles and program dumps.
+//! Logs and profiles.
 
-mod dump;
 mod recording;
 mod xspace;
 
-pub(crate) use dump::dump;
 pub(crate) use recording::Recording;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::FmtSpan;

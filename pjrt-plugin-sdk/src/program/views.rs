@@ -5,12 +5,13 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
+use stablehlo_ir::replica_groups::Grid;
 use stablehlo_ir::{Module, Signature, Version, bytecode};
 
 use super::options::CompileOptions;
 use super::per_device::DeviceProgram;
 use crate::error::require;
-use crate::{DeviceDescription, Error, NamedValues, Result, Topology, diagnostics, host_memory};
+use crate::{DeviceDescription, Dump, Error, NamedValues, Result, Topology, host_memory};
 
 /// A StableHLO program and the options to compile it with. Cheap to clone.
 ///
@@ -83,7 +84,7 @@ impl Program {
         let mut copy = host_memory::with_capacity(code.len())?;
         copy.extend_from_slice(code);
         let program = Self::new(copy, compile_options);
-        diagnostics::dump(code, compile_options, program.as_ref().ok());
+        dump(code, compile_options, program.as_ref().ok());
         program
     }
 
@@ -117,6 +118,11 @@ impl Program {
     /// Over how many devices each replica is split.
     pub fn partition_count(&self) -> usize {
         self.options().partitions
+    }
+
+    /// The replicas and the partitions together.
+    pub fn grid(&self) -> Result<Grid> {
+        Ok(Grid::new(self.replica_count(), self.partition_count())?)
     }
 
     /// The user's options for this compilation, such as `compiler_options` in `jax.jit`.
@@ -189,6 +195,22 @@ impl Program {
             None => topology.devices.clone().into(),
         });
         Ok(())
+    }
+}
+
+/// `program` is `None` if not even its signature could be read.
+fn dump(code: &[u8], options: &[u8], program: Option<&Program>) {
+    let Some(dump) = Dump::start(program.map_or("unreadable", Program::name)) else { return };
+    dump.write(if bytecode::is_bytecode(code) { "mlirbc" } else { "received.mlir" }, code);
+    dump.write("options.pb", options);
+    let Some(program) = program else { return };
+    if let Ok(module) = program.module() {
+        dump.write("mlir", module.to_string());
+    }
+    if program.partition_count() > 1
+        && let Ok(per_device) = program.per_device()
+    {
+        dump.write("per-device.mlir", per_device.module().to_string());
     }
 }
 

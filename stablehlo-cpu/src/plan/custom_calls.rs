@@ -38,19 +38,8 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
     }))
 }
 
-/// An entry of whichever dictionary holds a call's settings.
-fn setting<'a>(
-    operation: &'a Operation,
-    call: &'a CustomCall,
-    name: &str,
-) -> Option<&'a Attribute> {
-    let extra = ["mhlo.attributes", "mhlo.backend_config"];
-    let extra = extra.iter().filter_map(|&key| operation.attributes().get(key));
-    extra.chain([&call.backend_config]).find_map(|entries| entries.as_dictionary()?.get(name))
-}
-
 pub(crate) fn top_k_is_largest(operation: &Operation, call: &CustomCall) -> bool {
-    setting(operation, call, "largest").and_then(Attribute::as_bool).unwrap_or(true)
+    call.setting(operation.attributes(), "largest").and_then(Attribute::as_bool).unwrap_or(true)
 }
 
 struct Call<'a> {
@@ -82,7 +71,9 @@ impl Call<'_> {
     }
 
     fn number_below(&self, name: &str, limit: usize) -> Result<usize> {
-        let number = setting(self.site.operation, self.op, name)
+        let number = self
+            .op
+            .setting(self.site.operation.attributes(), name)
             .and_then(|value| usize::try_from(value.as_i64()?).ok());
         number
             .filter(|&n| n < limit)

@@ -29,6 +29,7 @@ pub use sdy_attributes::*;
 pub(crate) use table::OpInfo;
 pub use table::{BinaryOp, Op, UnaryOp};
 
+use crate::attribute::{Attribute, Attributes};
 pub use crate::enum_case::EnumCase;
 
 impl Op {
@@ -126,6 +127,17 @@ impl Op {
             }
             _ => {}
         }
+    }
+}
+
+impl CustomCall {
+    /// An entry of whichever dictionary holds the call's settings: its own, or one among the
+    /// further `attributes` of its operation. Which it is depends on the version of the host.
+    pub fn setting<'a>(&'a self, attributes: &'a Attributes, name: &str) -> Option<&'a Attribute> {
+        let further = ["mhlo.attributes", "mhlo.backend_config"]
+            .into_iter()
+            .filter_map(|key| attributes.get(key));
+        further.chain([&self.backend_config]).find_map(|entries| entries.as_dictionary()?.get(name))
     }
 }
 

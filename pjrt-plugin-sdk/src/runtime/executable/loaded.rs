@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use stablehlo_ir::replica_groups::Grid;
 
 use super::compiled::Compiled;
 use crate::collective::DeviceSet;
@@ -61,7 +60,7 @@ impl Runtime {
         };
         let assignment = Arc::new(Assignment {
             program_name: compiled.name.clone(),
-            grid: Grid::new(options.replica_count(), options.partition_count())?,
+            grid: compiled.program.grid()?,
             peers: ids.iter().enumerate().map(|(rank, &id)| peer(rank, id)).collect(),
         });
         let local = ids.iter().enumerate().filter_map(|(rank, &id)| {

@@ -1,0 +1,55 @@
+//! Applies the rules until none is left to apply.
+
+use stablehlo_ir::{Builder, Copier, Module, Operation, Result, Value};
+
+use super::rules::{DecomposeOptions, apply, has_rule};
+use super::writer::Writer;
+use crate::inline::inline;
+use crate::select::{Selector, rewrite_main};
+
+/// Whether [`decompose`] always replaces the op. It also changes some forms of common ops.
+pub fn can_decompose(module: &Module, operation: &Operation) -> bool {
+    has_rule(module, operation)
+}
+
+/// Decomposes each op of the entry point that has a rule and that `selects`, and then in turn the
+/// ops that come of it. Calls must have been [inlined](inline).
+pub fn decompose(module: &mut Module, options: &DecomposeOptions, selects: Selector) -> Result<()> {
+    let applies = |module: &Module, operation: &Operation| {
+        options.changes(module, operation) && selects(module, operation)
+    };
+    while rewrite_main(module, applies, |builder, operation| {
+        Writer::run(builder, operation, |writer| apply(writer, operation, options)).map(Some)
+    })? {
+        inline(module, selects)?;
+    }
+    Ok(())
+}
+
+/// A module whose entry point is what [`decompose`] would make of this op, if it would change it.
+/// A caller can look at that before it selects the op.
+pub fn decomposed_alone(
+    module: &Module,
+    operation: &Operation,
+    options: &DecomposeOptions,
+    selects: Selector,
+) -> Option<Module> {
+    if !options.changes(module, operation) || !operation.op().callees().is_empty() {
+        return None;
+    }
+    let captured = operation.regions().iter().flat_map(|&region| module.captures(region));
+    let inputs: Vec<_> = operation.operands().iter().copied().chain(captured).collect();
+    let mut alone = Module::new();
+    let body = |builder: &mut Builder, params: &[Value]| {
+        let mut copier = Copier::new(module);
+        copier.bind(&inputs, params);
+        let results = copier.operation(builder, operation)?;
+        let copy = results.first().and_then(|&result| builder.module().producer(result)).cloned();
+        copy.map_or(Ok(results), |copy| {
+            Writer::run(builder, &copy, |writer| apply(writer, &copy, options))
+        })
+    };
+    alone.build_function("main", module.types(&inputs), body).ok()?;
+    alone.remove_dead_code();
+    decompose(&mut alone, options, selects).ok().map(|()| alone)
+}

@@ -1,0 +1,19 @@
+//! Passes from a verified StableHLO module to an equal one that is easier to compile.
+//!
+//! Each can be used alone: by the compiler kit, by the host fallback before it splits a program, or
+//! by a backend that has a library of kernels.
+
+#![forbid(unsafe_code)]
+
+mod counted_loop;
+mod decompose;
+mod fold;
+mod inline;
+mod select;
+mod simplify;
+
+pub use counted_loop::CountedLoop;
+pub use decompose::{DecomposeOptions, can_decompose, decompose, decomposed_alone};
+pub use inline::inline;
+pub use select::Selector;
+pub use simplify::{drop_barriers, simplify};

@@ -1,0 +1,63 @@
+"""Whole models under JAX, with fallback forbidden."""
+
+import pytest
+from drivers import OPENCL, PORTABLE, WGPU, on
+
+
+def check_training(driver, name, dtype):
+    done = driver.run(
+        f"""
+        import sys, training
+        model, weights, *data = training.network("{name}")
+        step = training.make_step(model, jnp.{dtype})
+        arguments = training.first_state(weights), data
+        _, expected = training.train(step, *jax.device_put(arguments, jax.devices("cpu")[0]))
+
+        state, data = jax.device_put(arguments, jax.devices("cpu_plugin")[0])
+        state, first = training.train(step, state, data, 1)
+        print("== warm", file=sys.stderr, flush=True)
+        state, later = training.train(step, state, data, training.STEPS - 1)
+        print("== warm", file=sys.stderr, flush=True)
+
+        # XLA keeps more digits than `bfloat16` has between the ops that it fuses.
+        tolerance = {1e-4 if dtype == "float32" else 2e-2}
+        np.testing.assert_allclose(first + later, expected, rtol=tolerance)
+        assert float(later[-1]) < 0.95 * float(first[0])
+        """,
+        PJRT_SDK_LOG="pjrt_kernel_backend=debug",
+    )
+    before, warm, after = done.stderr.split("== warm")
+    assert "to the device" in before and "from the device" in after
+    assert "the device" not in warm and "build a kernel" not in warm
+
+
+@on(WGPU, OPENCL)
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("name", ["mlp", "cnn", "transformer"])
+def test_the_losses_are_the_cpus_and_a_warm_step_moves_nothing(driver, name, dtype):
+    check_training(driver, name, dtype)
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("cnn", "float32"), ("transformer", "bfloat16")])
+def test_the_kernels_for_a_gpu_train_too(name, dtype):
+    check_training(PORTABLE, name, dtype)
+
+
+def test_the_transformer_trains_on_four_devices():
+    WGPU.run(
+        """
+        import shardings, training, workloads
+        step, arguments = workloads.transformer(8, 8, 1, 128, 40)
+        def losses(step, state, *data):
+            return training.train(step, state, data, 3)[1]
+        with jax.default_device(jax.devices("cpu")[0]):
+            expected = losses(jax.jit(step), *arguments)
+        assert jax.device_count() == 4
+        for name, strategy in shardings.STRATEGIES.items():
+            places = shardings.place(strategy, arguments, jax.devices())
+            actual = losses(jax.jit(step, in_shardings=places), *arguments)
+            assert len(actual[0].devices()) == 4
+            np.testing.assert_allclose(actual, expected, rtol=1e-4, err_msg=name)
+        """,
+        WGPU_DEVICE_COUNT="4",
+    )

@@ -1,0 +1,11 @@
+//! A PJRT plugin for any GPU that wgpu reaches: Vulkan, Metal or DX12.
+//!
+//! It is only a [`Driver`](pjrt_kernel_backend::Driver). `docs/gpu-plugin.md` has its settings.
+
+mod adapters;
+mod commands;
+mod errors;
+mod gpu;
+mod pipeline;
+
+pjrt_plugin_sdk::export_plugin!(pjrt_kernel_backend::Plugin<gpu::Gpu>);

@@ -8,6 +8,8 @@ KIT_GPT2_TEST := tests/kit/test_gpt2.py
 # The share of the harness's checks and of the random programs to run.
 KIT_SAMPLE := 1
 
+PYTHON_SOURCES += wgpu-plugin/python/pjrt_wgpu
+
 drivers:
 	@scripts/install-drivers
 

@@ -16,8 +16,9 @@ test-crates: ## Check the crates with each optional feature off, and as they wou
 	done
 	cargo package --locked --allow-dirty $(PUBLISHED:%=-p %)
 
-PUBLISHED := pjrt-abi pjrt-conformance pjrt-cpu-backend pjrt-host-fallback pjrt-plugin-sdk \
-	pjrt-reference-cpu stablehlo-cpu stablehlo-cpu-kernels stablehlo-cpu-numerics stablehlo-ir
+PUBLISHED := pjrt-abi pjrt-conformance pjrt-cpu-backend pjrt-host-fallback pjrt-kernel-backend \
+	pjrt-plugin-sdk pjrt-reference-cpu pjrt-wgpu stablehlo-codegen stablehlo-cpu \
+	stablehlo-cpu-kernels stablehlo-cpu-numerics stablehlo-ir stablehlo-passes
 
 # The last release.
 RELEASE := 01de545

@@ -12,6 +12,8 @@ use crate::kernel::MathFunction;
 pub struct Target {
     /// Whether a kernel can load and store 8 and 16 bits. Otherwise they are packed in words.
     pub narrow_access: bool,
+    /// Whether a kernel can change a word atomically. Packed types need that.
+    pub atomics: bool,
     /// Whether the driver's compiler keeps to IEEE 754. Otherwise it may reorder sums and assume
     /// that there is no NaN, and the kit hides values from it and tests their bits.
     pub strict_floats: bool,
@@ -59,6 +61,7 @@ impl Default for Target {
     fn default() -> Self {
         Self {
             narrow_access: false,
+            atomics: true,
             strict_floats: false,
             fused_multiply_add: false,
             accurate_math: Vec::new(),
@@ -74,11 +77,19 @@ impl Default for Target {
 
 impl Target {
     /// Whether kernels can use an array of this type: one that is not of double precision, has
-    /// fewer than 2^31 words, and takes at most a quarter of a kernel's bindings.
+    /// fewer than 2^31 words, takes at most a quarter of a kernel's bindings, and is not packed
+    /// unless there are atomics.
     pub fn holds(&self, ty: &TensorType) -> bool {
         ty.element().real() != ElementType::F64
             && ty.element_count().max(ty.byte_size() / 4) < 1 << 31
             && self.bindings_for(ty.byte_size()) <= self.max_bindings / 4
+            && (self.atomics || self.packing(ty.element(), ty.byte_size()) == 1)
+    }
+
+    /// How many elements share a word, if only whole words of an array of `bytes` can be reached.
+    pub(crate) fn packing(&self, element: ElementType, bytes: usize) -> usize {
+        let is_direct = self.narrow_access && self.bindings_for(bytes) == 1;
+        if is_direct { 1 } else { (4 / element.byte_width()).max(1) }
     }
 
     /// The bytes of each part of an array that is bound in parts. Any offset that a driver may ask

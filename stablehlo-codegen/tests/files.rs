@@ -19,6 +19,7 @@ fn target(name: &str) -> Target {
             (target.narrow_access, target.strict_floats) = (true, true);
             target.tuning = Tuning::cpu(2, 4);
         }
+        "plain" => target.atomics = false,
         "cramped" => {
             (target.max_binding_bytes, target.max_groups, target.max_loop_turns) = (256, 4, 64);
             target.max_group_size = 8;

@@ -21,10 +21,8 @@ impl Stored {
         self.count * self.element.byte_width()
     }
 
-    /// How many elements share a word, if the target can only reach whole words of this array.
     pub(super) fn packing(self, target: &Target) -> usize {
-        let is_direct = target.narrow_access && target.bindings_for(self.bytes()) == 1;
-        if is_direct { 1 } else { (4 / self.element.byte_width()).max(1) }
+        target.packing(self.element, self.bytes())
     }
 
     pub(super) fn load<'k>(self, builder: &'k Builder<'k>, index: &Index) -> Element<'k> {

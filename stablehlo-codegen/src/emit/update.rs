@@ -55,7 +55,8 @@ pub(super) fn scatter(
         (0..dims.len()).partition(|&axis| scattering.keeps_apart(axis));
     let [width, length] =
         [&apart, &meeting].map(|axes| axes.iter().map(|&axis| dims[axis]).product::<usize>());
-    let uses_atomics = tuning.invocations_cooperate
+    let uses_atomics = launcher.target.atomics
+        && tuning.invocations_cooperate
         && (width < tuning.parallelism && length > FEW_UPDATES)
         && matches!(targets, [only] if only.element.byte_width() <= 4);
     if uses_atomics || length == 1 {

@@ -1,0 +1,6 @@
+// schedule for plain
+// Two invocations could change one word, so it is refused.
+func.func @main(%x: tensor<6xi8>) -> tensor<6xi8> {
+  %0 = stablehlo.not %x : tensor<6xi8>
+  return %0 : tensor<6xi8>
+}

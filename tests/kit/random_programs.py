@@ -82,7 +82,7 @@ class Writer:
         x = self.random.choice(self.pool)
         if x.shape != tuple(shape):
             kept = [size if self.random.random() < 0.8 else 1 for size in shape]
-            x = jnp.broadcast_to(jnp.resize(x, kept), shape)
+            x = jnp.broadcast_to(jnp.resize(x, tuple(kept)), shape)
         return self.converted(x, dtype)
 
     def converted(self, x, dtype):

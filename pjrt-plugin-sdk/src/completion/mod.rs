@@ -74,11 +74,13 @@ impl Completion {
 
     /// An event that ends when all of `events` have, with the error of the first that failed.
     pub fn all(events: impl IntoIterator<Item = Self>) -> Self {
-        let mut members: SmallVec<[Self; 2]> =
-            events.into_iter().filter(|event| !event.has_succeeded()).collect();
-        if members.len() <= 1 {
-            return members.pop().unwrap_or(Self::ready());
-        }
+        let mut awaited = events.into_iter().filter(|event| !event.has_succeeded());
+        let Some(first) = awaited.next() else { return Self::ready() };
+        let Some(second) = awaited.next() else { return first };
+        Self::join([first, second].into_iter().chain(awaited).collect())
+    }
+
+    fn join(members: SmallVec<[Self; 2]>) -> Self {
         let (joined, all) = Self::pending();
         let join = Arc::new(Join { unfinished: members.len().into(), members, joined });
         for member in &join.members {
@@ -92,11 +94,13 @@ impl Completion {
     }
 
     /// How the event ended, or `None` if it has not.
+    #[inline]
     pub fn outcome(&self) -> Option<Result<()>> {
         self.state.as_ref().map_or(Some(Ok(())), |state| state.outcome.get().cloned())
     }
 
     /// Whether the event has ended, in either way.
+    #[inline]
     pub fn is_ready(&self) -> bool {
         self.state.as_ref().is_none_or(|state| state.outcome.get().is_some())
     }
@@ -152,6 +156,7 @@ impl Completion {
         self.outcome()
     }
 
+    #[inline]
     pub(crate) fn has_succeeded(&self) -> bool {
         self.state.as_ref().is_none_or(|state| matches!(state.outcome.get(), Some(Ok(()))))
     }

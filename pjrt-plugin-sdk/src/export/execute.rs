@@ -72,8 +72,8 @@ unsafe fn execute_on(
     require!(output_lists.iter().all(|list| !list.is_null()), "a list of outputs is null");
 
     let execution = Execution { device, undonated, options: custom_options };
-    for (row, outputs) in handle.loaded.execute(&rows, execution)?.into_iter().enumerate() {
-        for (index, state) in outputs.buffers.into_iter().enumerate() {
+    for (row, mut outputs) in handle.loaded.execute(&rows, execution)?.drain(..).enumerate() {
+        for (index, state) in outputs.buffers.drain(..).enumerate() {
             // SAFETY: the host made room for each output.
             unsafe { output_lists[row].add(index).write(buffer::to_host(&handle.client, state)) };
         }

@@ -24,9 +24,7 @@ pub(super) unsafe fn with_current_size<A: Versioned, T>(
     let (mut current, shared_bytes) = unsafe { read_prefix(args)? };
     let outcome = body(&mut current);
     // SAFETY: both structs have `shared_bytes`.
-    unsafe {
-        ptr::copy_nonoverlapping((&raw const current).cast(), args.cast::<u8>(), shared_bytes)
-    };
+    unsafe { copy_prefix(&current, args, shared_bytes) };
     outcome
 }
 
@@ -52,8 +50,15 @@ unsafe fn read_prefix<A: Versioned>(host: *const A) -> Result<(A, usize)> {
     let mut value = A::new();
     let shared_bytes = declared.min(A::STRUCT_SIZE);
     // SAFETY: both structs have `shared_bytes`.
-    unsafe { ptr::copy_nonoverlapping(host.cast::<u8>(), (&raw mut value).cast(), shared_bytes) };
+    unsafe { copy_prefix(host, &mut value, shared_bytes) };
     Ok((value, shared_bytes))
+}
+
+/// The usual length is a constant, whose copy needs no call.
+unsafe fn copy_prefix<A: Versioned>(from: *const A, to: *mut A, bytes: usize) {
+    // SAFETY: the caller's two structs both have `bytes`.
+    let copy = |bytes| unsafe { ptr::copy_nonoverlapping(from.cast::<u8>(), to.cast(), bytes) };
+    if bytes == A::STRUCT_SIZE { copy(A::STRUCT_SIZE) } else { copy(bytes) }
 }
 
 /// Fails unless the host's struct has `field`. A slot that makes an object checks this first, since

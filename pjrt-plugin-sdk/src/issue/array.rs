@@ -206,8 +206,10 @@ impl<C: Client> DeviceArray<C> {
 
     /// The backend's buffer, and whether the backend may have it. It must have been issued.
     pub(super) fn into_buffer(self, donated: bool) -> (Arc<C::Buffer>, bool) {
-        let may_overwrite = donated && self.allocation().host_memory_released.is_ready();
-        let mut contents = match if may_overwrite { Arc::try_unwrap(self.0) } else { Err(self.0) } {
+        if !(donated && self.allocation().host_memory_released.is_ready()) {
+            return (self.allocation().buffer.clone(), false);
+        }
+        let mut contents = match Arc::try_unwrap(self.0) {
             Ok(contents) => contents,
             Err(shared) => return (Self(shared).allocation().buffer.clone(), false),
         };

@@ -221,13 +221,15 @@ impl<C: Client> Job<C> {
         let Self { inputs, context, results, ticket, executable, issuer, .. } = self;
         let (dependencies, inputs_ready) = dependencies(&inputs)?;
         let (expected, has_inputs) = (results.types.len(), !inputs.is_empty());
-        let arguments = inputs.into_iter().map(|Input { array, donated }| {
+        let (arguments, donated) = Default::default();
+        let mut launch = Launch { context, arguments, donated, dependencies, results };
+        for Input { array, donated } in inputs {
             // A backend that fails drops what it has taken, at once.
             let may_be_dropped = C::FREES_IN_STREAM_ORDER || array.ready().is_ready();
-            array.into_buffer(donated && may_be_dropped)
-        });
-        let (arguments, donated) = arguments.unzip();
-        let mut launch = Launch { context, arguments, donated, dependencies, results };
+            let (buffer, donated) = array.into_buffer(donated && may_be_dropped);
+            launch.arguments.push(buffer);
+            launch.donated.push(donated);
+        }
 
         let started = issuer.call(|client| {
             let (buffers, event) =

@@ -91,8 +91,11 @@ impl Loaded {
 
         let wrap = |(outputs, target): (_, &Target)| self.outputs(&target.device, outputs);
         let Some(devices) = &self.device_set else {
-            let started = requests.into_iter().map(|request| executable.start(request));
-            return Ok(started.zip(targets).map(wrap).collect());
+            let mut outputs = SmallVec::new();
+            for (request, target) in requests.drain(..).zip(targets) {
+                outputs.push(wrap((executable.start(request), target)));
+            }
+            return Ok(outputs);
         };
         let program = self.identity(device, devices.is_all(targets.len()));
         let started =
@@ -143,10 +146,16 @@ impl Loaded {
 
     fn outputs(&self, device: &Arc<LocalDevice>, (contents, done): backend::Outputs) -> Outputs {
         let results = self.compiled.interface.results.iter().zip(contents);
-        let buffers = results.map(|(result, contents)| {
-            BufferState::new(result.ty.clone(), device, result.memory, contents)
-        });
-        Outputs { buffers: buffers.collect(), done }
+        let mut outputs = Outputs { buffers: SmallVec::with_capacity(results.len()), done };
+        for (result, contents) in results {
+            outputs.buffers.push(BufferState::new(
+                result.ty.clone(),
+                device,
+                result.memory,
+                contents,
+            ));
+        }
+        outputs
     }
 }
 

@@ -38,7 +38,7 @@ test-kit-torch-xla: build drivers env-jax-$(JAX) env-torch-xla ## Train with PyT
 		scripts/offline .envs/torch-xla/bin/python $(PYTEST) tests/torch_xla -k losses
 
 test-kit-jax-suite: build drivers env-jax-$(JAX) ## Run JAX's own test files on the GPU plugin
-	$(JAX_SUITE) --plugin $(WGPU_PLUGIN) --platform wgpu
+	$(RUN_JAX_SUITE) --plugin $(WGPU_PLUGIN) --platform wgpu --required-rate 0.99
 
 bench-gpu: build drivers ## Time both plugins beside tinygrad, on the same drivers
 	@scripts/python-env tinygrad jax==$(JAX) jaxlib==$(JAX) tinygrad==0.14.0 dawn-python==0.3.0

@@ -9,9 +9,9 @@ PYTHON_SOURCES += $(addprefix tests/jax_suite/,results.py run.py worker.py)
 PRIMITIVES := all
 JAX_FRACTION := 1
 
-JAX_SUITE = .envs/jax-$(JAX)/bin/python tests/jax_suite/run.py --rerun all \
-	--known-failures tests/jax_suite/known_failures.txt --sample $(JAX_FRACTION) \
+RUN_JAX_SUITE = .envs/jax-$(JAX)/bin/python tests/jax_suite/run.py --rerun all --sample $(JAX_FRACTION) \
 	$(or $(JAX_CHECKOUT),$(error set JAX_CHECKOUT to a checkout of JAX at jax-v$(JAX)))
+JAX_SUITE = $(RUN_JAX_SUITE) --known-failures tests/jax_suite/known_failures.txt
 JAX_SUITE_ON_WHEEL = $(WITH_WHEELS) JAX_NUM_CPU_DEVICES=8 REFCPU_DEVICE_COUNT=8 $(JAX_SUITE) --installed
 
 test-primitives: build env-jax-$(JAX) ## Run all of JAX's primitive harnesses, not a sample

@@ -7,7 +7,7 @@ ABI_TEST = LIBCLANG_PATH=$(TOOL_PACKAGES)/clang/native \
 	PJRT_UPSTREAM_INCLUDE=$(TOOL_PACKAGES)/xla_plugins cargo test --locked -p pjrt-abi --all-features
 
 test-rust: build drivers ## Test every crate
-	cargo test --locked
+	cargo test --locked --no-fail-fast
 
 test-abi: env-tools ## Compare abi/ with XLA's header and with include/
 	$(ABI_TEST)

@@ -14,3 +14,13 @@ func.func private @times(%x: tensor<f32>, %y: tensor<f32>) -> tensor<f32> {
   %0 = stablehlo.multiply %x, %y : tensor<f32>
   return %0 : tensor<f32>
 }
+
+// Expected:
+// module {
+//   func.func public @main(%arg0: tensor<f32>) -> (tensor<f32>) {
+//     %0 = stablehlo.constant dense<1.7917595> : tensor<f32>
+//     %1 = stablehlo.multiply %arg0, %0 : tensor<f32>
+//     %2 = stablehlo.subtract %1, %1 : tensor<f32>
+//     return %2 : tensor<f32>
+//   }
+// }

@@ -7,3 +7,12 @@ func.func @main(%x: tensor<8x8xf32>, %w: tensor<8x8xf32>, %b: tensor<8xf32>) -> 
   %3 = stablehlo.add %1, %2 : tensor<8x8xf32>
   return %3 : tensor<8x8xf32>
 }
+
+// Expected:
+// main(a0, a1, a2)
+//   a3 = allocate 256
+//   launch k0(a3, a2, a0, a1) for stablehlo.dot_general at <text>:5:3
+//   free a1
+//   free a0
+//   free a2
+//   return move a3

@@ -5,3 +5,13 @@ func.func @main(%x: tensor<60xf32>) -> tensor<f32> {
   %0 = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0] : (tensor<60xf32>, tensor<f32>) -> tensor<f32>
   return %0 : tensor<f32>
 }
+
+// Expected:
+// main(a0)
+//   a1 = allocate 4
+//   a2 = allocate 16
+//   launch k0(a2, a0) for stablehlo.reduce at <text>:5:3
+//   free a0
+//   launch k1(a1, a2) for stablehlo.reduce at <text>:5:3
+//   free a2
+//   return move a1

@@ -15,3 +15,18 @@ func.func @main(%x: tensor<100xf32>, %y: tensor<1xf32>) -> tensor<100xf32> {
   }
   return %0#1 : tensor<100xf32>
 }
+
+// Expected:
+// main(a0, a1)
+//   a2 = constant 0
+//   a3, a4 = repeat 100 times from move a2, move a0
+//     body(a5, a6)
+//       a7 = own move a6
+//       launch k0(a7, a1, a5) for stablehlo.dynamic_update_slice at <text>:12:5
+//       a8 = allocate 4
+//       launch k1(a8, a5) for stablehlo.add at <text>:13:5
+//       free a5
+//       return move a8, move a7
+//   free a1
+//   free a3
+//   return move a4

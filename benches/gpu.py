@@ -98,8 +98,8 @@ def configure(arguments: argparse.Namespace, cache: str) -> None:
         XDG_CACHE_HOME=cache,
         XLA_PYTHON_CLIENT_PREALLOCATE="false",
     )
-    jax.config.update("jax_platforms", None)
-    jax.config.update("jax_default_matmul_precision", "highest")
+    jax.config.update("jax_platforms", None)  # type: ignore[no-untyped-call]
+    jax.config.update("jax_default_matmul_precision", "highest")  # type: ignore[no-untyped-call]
 
 
 def measure(arguments: argparse.Namespace) -> None:

@@ -76,7 +76,7 @@ impl Compiler<'_> {
                 || !supports(self.options.target, module, operation, parent)
             {
                 return Err(operation.blame(Error::unsupported(
-                    "the device has no kernel for it with these types",
+                    "the device has no kernel for it with these types and sizes",
                 )));
             }
             operation

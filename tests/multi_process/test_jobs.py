@@ -139,6 +139,8 @@ def test_a_missing_launcher_is_explained():
 
 def test_a_process_that_goes_on_after_a_refused_call_gets_no_other_calls_data():
     status, reports, stderr = launch("""
+        # As the wheel does.
+        jax._src.interpreters.mlir._platforms_with_donation.append("refcpu")
         mesh = spread(np.zeros(4)).sharding.mesh
         body = lambda x, y: (jax.lax.psum(x + y, "i"), x)
         specs = dict(in_specs=P("i"), out_specs=(P(), P("i")))

@@ -22,7 +22,9 @@ def workspace_manifest(release):
     manifest = git("show", f"{release}:Cargo.toml").decode()
     shared = manifest[manifest.index("[workspace.package]") :]
     shared = re.sub(r'path = "([^"]*)"', lambda path: f"path = '{ROOT / path[1]}'", shared)
-    members = [str(path.parent) for path in WORKSPACE.glob("**/Cargo.toml") if path.parent != WORKSPACE]
+    members = [
+        str(path.parent) for path in WORKSPACE.glob("**/Cargo.toml") if path.parent != WORKSPACE
+    ]
     return f"[workspace]\nresolver = '3'\nmembers = {members}\n\n{shared}"
 
 
@@ -31,7 +33,9 @@ def built():
     release = os.environ["RELEASE"]
     shutil.rmtree(WORKSPACE, ignore_errors=True)
     WORKSPACE.mkdir(parents=True)
-    subprocess.run(["tar", "-x"], input=git("archive", release, *FOLDERS), cwd=WORKSPACE, check=True)
+    subprocess.run(
+        ["tar", "-x"], input=git("archive", release, *FOLDERS), cwd=WORKSPACE, check=True
+    )
     (WORKSPACE / "Cargo.toml").write_text(workspace_manifest(release))
     shutil.copy(ROOT / "Cargo.lock", WORKSPACE)
     # Unoptimised, which is quick and leaves today's plugins in place.

@@ -13,7 +13,9 @@ def constants(path):
     return set(re.findall(r"^    const (\w+):", (ROOT / path).read_text(), re.MULTILINE))
 
 
-@pytest.mark.parametrize("wrapper", ["host-fallback/src/client.rs", "tests/backends/src/observed.rs"])
+@pytest.mark.parametrize(
+    "wrapper", ["host-fallback/src/client.rs", "tests/backends/src/observed.rs"]
+)
 def test_it_sets_every_constant_of_a_client(wrapper):
     expected = constants("pjrt-plugin-sdk/src/traits/client.rs")
     assert "PLATFORM" in expected and constants(wrapper) == expected

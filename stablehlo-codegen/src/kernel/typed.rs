@@ -91,6 +91,7 @@ macro_rules! shifts {
             type Output = Self;
 
             /// Drivers refuse a constant amount of 32 or more.
+            #[expect(clippy::suspicious_arithmetic_impl)]
             fn $method(self, amount: T) -> Self {
                 let amount = Self::wrap(self.builder, amount.value_in(self.builder));
                 self.binary(Operator::$operator, if amount.known().is_some() { amount & 31 } else { amount })

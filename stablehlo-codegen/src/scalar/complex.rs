@@ -211,6 +211,7 @@ impl ops::Add for Complex<'_> {
 impl ops::Mul for Complex<'_> {
     type Output = Self;
 
+    #[expect(clippy::suspicious_arithmetic_impl, reason = "a complex product is a sum")]
     fn mul(self, other: Self) -> Self {
         let (by_real, by_imaginary) =
             (self.map(|part| part * other.re), self.map(|part| part * other.im));

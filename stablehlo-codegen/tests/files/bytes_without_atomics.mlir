@@ -6,4 +6,4 @@ func.func @main(%x: tensor<6xi8>) -> tensor<6xi8> {
 }
 
 // Expected:
-// error: stablehlo.not at <text>:4:3: the device has no kernel for it with these types
+// error: stablehlo.not at <text>:4:3: the device has no kernel for it with these types and sizes

@@ -6,4 +6,4 @@ func.func @main(%x: tensor<4xf64>) -> tensor<4xf64> {
 }
 
 // Expected:
-// error: stablehlo.negate at <text>:4:3: the device has no kernel for it with these types
+// error: stablehlo.negate at <text>:4:3: the device has no kernel for it with these types and sizes

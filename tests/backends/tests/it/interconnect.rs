@@ -9,8 +9,10 @@ use prost::Message;
 
 use crate::rig::Rig;
 
-/// What each launch saw: the ids of its device, of its group and of its source, and its execution.
-static SEEN: Mutex<Vec<(usize, Vec<usize>, Option<usize>, u64)>> = Mutex::new(Vec::new());
+/// What a launch saw: the ids of its device, of its group and of its source, and its execution.
+type Seen = (usize, Vec<usize>, Option<usize>, u64);
+
+static SEEN: Mutex<Vec<Seen>> = Mutex::new(Vec::new());
 
 struct Fabric;
 struct Chip(&'static str);

@@ -12,6 +12,9 @@ use pjrt_plugin_sdk::*;
 
 use crate::rig::Rig;
 
+type HostView = fn(&[u8]) -> &[u8];
+type OnLaunch = fn(&Script, &mut Launch<Memory>) -> Result<()>;
+
 /// The functions replace what the backend would do.
 #[derive(Default)]
 pub struct Script {
@@ -19,9 +22,9 @@ pub struct Script {
     pub attributes: NamedValues,
     /// Whether uploads and downloads go by address, and end only with [`Script::finish_oldest`].
     pub uses_dma: bool,
-    pub host_view: Option<fn(&[u8]) -> &[u8]>,
+    pub host_view: Option<HostView>,
     pub address: Option<usize>,
-    pub launch: Option<fn(&Script, &mut Launch<Memory>) -> Result<()>>,
+    pub launch: Option<OnLaunch>,
     pub health: Health,
     /// Every launch, and with DMA every transfer.
     pub unfinished: Mutex<VecDeque<Promise>>,

@@ -6,6 +6,7 @@ use super::launcher::{Launcher, Outputs};
 use super::memory::Stored;
 use super::reduction::Reduction;
 use super::{map, product, sort, update};
+use crate::classify::tensor;
 
 /// The outputs are not empty. Those of an update hold its targets already.
 pub(crate) fn emit(
@@ -15,9 +16,15 @@ pub(crate) fn emit(
 ) -> Result<()> {
     let arrays: Vec<_> = outputs.iter().map(|&(_, array)| array).collect();
     let Some(operation) = main else {
-        return map::fill(launcher, &arrays, |elements, index| {
-            outputs.iter().map(|&(value, _)| elements.get(value, index)).collect()
-        });
+        let dims = tensor(launcher.module, outputs[0].0).dims();
+        return map::fill(
+            launcher,
+            &arrays,
+            dims.last().copied().unwrap_or(1),
+            |elements, index| {
+                outputs.iter().map(|&(value, _)| elements.get(value, index)).collect()
+            },
+        );
     };
     match operation.op() {
         Op::DotGeneral(_) | Op::Convolution(_) => {

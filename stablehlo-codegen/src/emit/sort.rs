@@ -30,7 +30,7 @@ pub(super) fn emit(
     ]);
 
     let mut order = launcher.temporary(ElementType::U32, ty.element_count());
-    fill(launcher, &[order], |elements, index| vec![position(lines.place(elements, index))])?;
+    fill(launcher, &[order], 1, |elements, index| vec![position(lines.place(elements, index))])?;
     for pass in 0..lines.length().next_power_of_two().ilog2() {
         let (merged, parameters) =
             (launcher.temporary(order.element, order.count), launcher.parameters(&[pass]));
@@ -52,7 +52,7 @@ pub(super) fn emit(
             .zip(operation.operands())
             .find(|(result, _)| **result == value);
         let operand = *operand.expect("a sort has no other outputs").1;
-        fill(launcher, &[array], |elements, index| {
+        fill(launcher, &[array], 1, |elements, index| {
             vec![
                 elements.get(
                     operand,

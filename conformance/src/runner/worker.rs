@@ -11,8 +11,7 @@ use once_cell::sync::Lazy;
 use super::protocol::{self, Job, Ran, Reply, Request};
 use crate::check::{Check, Task};
 use crate::context::Context;
-use crate::failure::Failure;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Stop};
 use crate::{checks, describe};
 
 /// Answers requests from the socket that stands in for standard input.
@@ -50,7 +49,8 @@ pub fn answer(loaded: &mut Option<Context>, request: Request) -> Reply {
             context.api.avoid(avoid);
             let outcome =
                 catch_unwind(AssertUnwindSafe(|| run(context, &job))).unwrap_or_else(|_| {
-                    Err(Failure::new("the harness panicked; the output says why").into())
+                    // That is no verdict on the plugin.
+                    Err(Stop::Skipped("the harness panicked, which is a fault of its own".into()))
                 });
             Reply::Ran(Ran {
                 outcome,

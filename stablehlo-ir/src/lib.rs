@@ -5,6 +5,7 @@
 //! | Get a checked program from bytecode or text | [`load`] |
 //! | Look at it | [`Module`], [`Op`], [`Signature`], and `Display` for text |
 //! | Make or change one | [`Builder`], [`Module::rewrite`], [`verify`] |
+//! | Rewrite rare ops and types into common ones | [`normalize`] |
 //! | Turn a sharded program into a per-device one | [`partition`] |
 //! | Find the devices of a collective | [`replica_groups`] |
 //! | Hand it to an MLIR compiler | [`bytecode::write`] |
@@ -56,6 +57,7 @@ mod location;
 mod memory;
 mod module;
 mod narrow_float;
+mod normalize;
 pub mod op;
 mod partition;
 pub mod replica_groups;
@@ -80,8 +82,11 @@ pub use module::{
     Definition, Function, FunctionId, Module, OpId, Operation, Region, RegionId, Value,
 };
 pub use narrow_float::NarrowFloat;
+pub use normalize::{normalize, storage_type};
 pub use op::{BinaryOp, Op, UnaryOp};
-pub use partition::{PartitionOptions, Partitioned, partition};
+pub use partition::{
+    CustomCallSite, CustomPartitioner, PartitionOptions, Partitioned, PerDeviceCall, partition,
+};
 pub use sharding::{Sharding, Tiling};
 pub use signature::{Port, Signature};
 pub use types::{FunctionType, QuantizedType, ShapedType, TensorType, Type};

@@ -273,6 +273,15 @@ impl Module {
         &self.values[value.index()].0
     }
 
+    pub(crate) fn set_type(&mut self, value: Value, ty: Type) {
+        self.values[value.index()].0 = ty;
+    }
+
+    /// Every value, also those of operations that a rewrite has removed.
+    pub(crate) fn values(&self) -> impl Iterator<Item = Value> + use<> {
+        (0..self.values.len()).map(Value::new)
+    }
+
     /// The types of several values.
     pub fn types(&self, values: &[Value]) -> Vec<Type> {
         values.iter().map(|&value| self.ty(value).clone()).collect()

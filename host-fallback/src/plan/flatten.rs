@@ -10,9 +10,6 @@ use super::sides::Abilities;
 
 /// Why the program must run on the host as a whole, if it must.
 pub(super) fn obstacle(module: &Module) -> Result<Option<&'static str>> {
-    if module.walk().any(|id| matches!(module[id].op(), Op::AsyncStart)) {
-        return Ok(Some("a future cannot pass between pieces"));
-    }
     Ok((module.inlined_op_count(module.main()?) > MAX_OPS).then_some("too large to inline"))
 }
 

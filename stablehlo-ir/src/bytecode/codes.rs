@@ -46,6 +46,11 @@ code_groups! {
         INTEGER = 0, INDEX = 1, FUNCTION = 2, COMPLEX = 9, NONE = 12, TENSOR = 13, TUPLE = 15,
         UNRANKED_TENSOR = 18, TF32 = 21,
     }
+    stablehlo_attribute: u64 {
+        CHANNEL = 1, DIRECTION = 2, COMPARISON = 3, CONVOLUTION = 4, DOT = 5, FFT = 6, GATHER = 7, PRECISION = 8,
+        GENERATOR = 9, DISTRIBUTION = 10, SCATTER = 11, TRANSPOSE = 12, ALIAS = 14, ALGORITHM = 15,
+        ACCURACY_MODE = 16, ACCURACY = 17,
+    }
     stablehlo_type: u64 { TOKEN = 0 }
     /// The codes of enums are with the enums.
     vhlo_attribute: u64 {

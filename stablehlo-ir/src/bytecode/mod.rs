@@ -1,7 +1,8 @@
 //! StableHLO's portable artifacts: MLIR bytecode of the VHLO dialect, mixed with Shardy's.
 //!
 //! Every version from [`Version::MINIMUM`](crate::Version::MINIMUM) on is read. Ops of newer
-//! versions become [opaque](crate::Op::Opaque).
+//! versions become [opaque](crate::Op::Opaque). Bytecode of the StableHLO dialect itself, which has no
+//! version, is read too, but never written.
 
 mod codes;
 mod read;

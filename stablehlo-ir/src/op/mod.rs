@@ -25,6 +25,7 @@ mod table;
 pub use attributes::*;
 pub use compound_fields::{OutputOperandAlias, ReplicaGroups};
 pub use enums::*;
+pub(crate) use schema::Revision;
 pub use sdy_attributes::*;
 pub(crate) use table::OpInfo;
 pub use table::{BinaryOp, Op, UnaryOp};

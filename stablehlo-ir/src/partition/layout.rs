@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::op::BinaryOp;
 use crate::sharding::Sharding;
 use crate::sharding::coordinate::Coordinate;
@@ -137,6 +137,21 @@ impl Axes {
             .map(|(size, axes)| size.div_ceil(self.size(axes)))
             .collect();
         Ok(tensor.with_dims(dims)?.into())
+    }
+
+    /// The layout of a tensor of this rank that has a sharding.
+    pub fn layout(&mut self, sharding: &Sharding, rank: usize) -> Result<Layout> {
+        let Sharding::Tiled(tiling) = sharding else {
+            return Ok(Layout::split(vec![Vec::new(); rank]));
+        };
+        require!(
+            tiling.tiles().len() == rank && tiling.partitions().len() == self.partitions,
+            "{sharding} is not a sharding of rank {rank} over {} partitions",
+            self.partitions
+        );
+        let (dims, unreduced) = tiling.coordinates();
+        let dims = dims.iter().map(|dim| self.factor(dim)).collect();
+        Ok(Layout { partial: self.factor(&unreduced), ..Layout::split(dims) })
     }
 
     pub fn sharding(&self, layout: &Layout) -> Result<Sharding> {

@@ -9,6 +9,7 @@
 //!
 //! Code that is per-device already needs none of this, and is copied by [`plain`].
 
+mod custom;
 mod layout;
 mod lower;
 mod options;
@@ -17,6 +18,7 @@ mod plan;
 mod propagate;
 mod rules;
 
+pub use self::custom::{CustomCallSite, CustomPartitioner, PerDeviceCall};
 pub use self::options::PartitionOptions;
 use self::plain::Copier;
 use crate::error::{Error, Result};
@@ -106,7 +108,7 @@ pub fn partition(module: &Module, options: &PartitionOptions) -> Result<Partitio
             )));
         }
         let mut plan = plan::flatten::build(module, main, options)?;
-        propagate::run(&mut plan);
+        propagate::run(&mut plan)?;
         let (params, results) = (plan.shardings(&plan.params)?, plan.shardings(&plan.results)?);
         (lower::run(plan, options.replicas, &mut output)?, params, results)
     };

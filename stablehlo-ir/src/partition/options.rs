@@ -1,5 +1,9 @@
 //! The settings of the partitioner.
 
+use std::sync::Arc;
+
+use super::custom::CustomPartitioner;
+
 /// How many devices run a program, and what the partitioner may decide.
 #[derive(Clone, Debug)]
 pub struct PartitionOptions {
@@ -7,13 +11,20 @@ pub struct PartitionOptions {
     pub(super) partitions: usize,
     pub(super) open_params: Vec<bool>,
     pub(super) open_results: Vec<bool>,
+    pub(super) custom: Option<Arc<dyn CustomPartitioner>>,
 }
 
 impl PartitionOptions {
     /// Options under which parameters without a sharding are replicated, and results without one
     /// get whichever comes naturally.
     pub fn new(replicas: usize, partitions: usize) -> Self {
-        Self { replicas, partitions, open_params: vec![false], open_results: vec![true] }
+        Self {
+            replicas,
+            partitions,
+            open_params: vec![false],
+            open_results: vec![true],
+            custom: None,
+        }
     }
 
     /// Which parameters may be split beyond what they state: one flag each, one for all, or no
@@ -27,5 +38,11 @@ impl PartitionOptions {
     #[must_use]
     pub fn open_results(self, open_results: Vec<bool>) -> Self {
         Self { open_results, ..self }
+    }
+
+    /// Who to ask about custom calls.
+    #[must_use]
+    pub fn custom_partitioner(self, partitioner: Arc<dyn CustomPartitioner>) -> Self {
+        Self { custom: Some(partitioner), ..self }
     }
 }

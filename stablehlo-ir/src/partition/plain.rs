@@ -72,11 +72,17 @@ pub struct Copier<'s> {
     source: &'s Module,
     /// The latest copy of each value of the source.
     pub copies: HashMap<Value, Value>,
+    inlines_calls: bool,
 }
 
 impl<'s> Copier<'s> {
     pub fn new(source: &'s Module) -> Self {
-        Self { source, copies: HashMap::new() }
+        Self { source, copies: HashMap::new(), inlines_calls: false }
+    }
+
+    /// For a source whose functions the output will not have.
+    pub fn inlining(source: &'s Module) -> Self {
+        Self { inlines_calls: true, ..Self::new(source) }
     }
 
     pub fn lookup(&self, values: &[Value]) -> Result<Vec<Value>> {
@@ -162,6 +168,10 @@ impl<'s> Copier<'s> {
             (Op::SdyShardingGroup(_), _) => Ok(Vec::new()),
             (Op::SdyManualComputation(_) | Op::SdyNamedComputation(_), &[body]) => {
                 self.inline(b, body, operands)
+            }
+            (op @ (Op::Call(_) | Op::Composite(_)), _) if self.inlines_calls => {
+                let callee = self.source.function(&op.callees()[0])?;
+                self.inline(b, self.source[callee].body(), operands)
             }
             (op, _) => {
                 let (regions, types) =

@@ -4,9 +4,11 @@
 
 use std::cmp::Reverse;
 
+use super::custom::INSPECT;
 use super::layout::{Axis, Layout};
-use super::plan::{Plan, Role};
+use super::plan::{Plan, Role, Step, custom_call_site};
 use super::rules::{Dims, Kind, Rule, rule_of};
+use crate::error::Result;
 use crate::module::{OpId, Value};
 use crate::op::Op;
 use crate::types::TensorType;
@@ -35,9 +37,51 @@ struct Link {
     backwards: Stage,
 }
 
-pub fn run(plan: &mut Plan) {
+pub fn run(plan: &mut Plan) -> Result<()> {
     let ops: Vec<OpId> = plan.module.walk_region(plan.body).collect();
-    let links: Vec<Link> = ops.into_iter().flat_map(|id| links_of(plan, id)).collect();
+    let mut links: Vec<Link> = ops.iter().flat_map(|&id| links_of(plan, id)).collect();
+    let pairs = plan.groups.iter().flat_map(|group| group.windows(2));
+    links.extend(pairs.filter_map(|pair| alike(plan, vec![pair[0]], pair[1])));
+    spread_all(plan, &links);
+    for id in ops {
+        if ask_owner(plan, id).map_err(|error| plan.module[id].blame(error))? {
+            spread_all(plan, &links);
+        }
+    }
+    settle_ports(plan);
+    Ok(())
+}
+
+/// Offers the results of a custom call the layouts that its owner infers. Returns whether any was
+/// taken.
+fn ask_owner(plan: &mut Plan, id: OpId) -> Result<bool> {
+    let operation = &plan.module[id];
+    let (Some(Step { role: Role::Custom(owner, None), .. }), Op::CustomCall(call)) =
+        (plan.steps.get(&id), operation.op())
+    else {
+        return Ok(false);
+    };
+    if call.call_target_name == INSPECT {
+        return Ok(false);
+    }
+    let whole = |value| Layout::replicated(plan.module.ty(value));
+    let layout =
+        |value| plan.slots.get(&value).map_or_else(|| whole(value), |slot| slot.layout.clone());
+    let site = custom_call_site((&plan.module, &plan.axes), (operation, call), layout)?;
+    let (inferred, mut changed) = (owner.infer(&site)?.unwrap_or_default(), false);
+    let types = site.results.into_iter().map(|(ty, _)| ty);
+    for ((result, ty), sharding) in
+        operation.results().to_vec().into_iter().zip(types).zip(inferred)
+    {
+        let rule = Rule::new(&[], &[&ty]).aligned(ty.dims(), |_| true);
+        for (dim, axes) in plan.axes.layout(&sharding, ty.rank())?.dims.iter().enumerate() {
+            changed |= accept(plan, &rule, result, &rule.results[0], dim, axes);
+        }
+    }
+    Ok(changed)
+}
+
+fn spread_all(plan: &mut Plan, links: &[Link]) {
     for stage in [Stage::First, Stage::Second, Stage::Last] {
         for _ in 0..MAX_PASSES {
             let sweep = links.iter().chain(links.iter().rev());
@@ -46,7 +90,6 @@ pub fn run(plan: &mut Plan) {
             }
         }
     }
-    settle_ports(plan);
 }
 
 fn links_of(plan: &Plan, id: OpId) -> Vec<Link> {
@@ -67,7 +110,10 @@ fn links_of(plan: &Plan, id: OpId) -> Vec<Link> {
             .collect()
     };
     match (&step.role, operation.op()) {
-        (Role::Once(_), _) => Vec::new(),
+        (Role::Once(_) | Role::Custom(_, None), _) => Vec::new(),
+        (Role::Batched(rule) | Role::Custom(_, Some(rule)), _) => {
+            vec![link(rule.clone(), Stage::Second, Stage::Last)]
+        }
         (Role::Constraint, _) | (Role::Compute, Op::OptimizationBarrier) => {
             each_result(&|position| vec![operands[position]])
         }

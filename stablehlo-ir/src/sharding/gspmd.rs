@@ -51,6 +51,13 @@ pub(crate) fn from_attributes(attributes: &Attributes) -> Result<Vec<Gspmd>> {
     }
 }
 
+/// The number that `mhlo.sharding` shares with those of the values that should be sharded alike.
+pub(crate) fn group_of(attributes: &Attributes) -> Option<usize> {
+    let text = attributes.get(GSPMD_SHARDING)?.as_str()?;
+    let (_, rest) = text.split_once("shard_as").or(text.split_once("shard_like"))?;
+    Parser { rest, expanded: 0 }.number().ok()
+}
+
 impl FromStr for Sharding {
     type Err = Error;
 
@@ -115,8 +122,13 @@ impl Parser<'_> {
         let shardings = if self.eat("}") {
             Vec::new()
         } else if self.rest.trim_start().starts_with('{') {
-            let elements =
-                self.separated(|parser| parser.expect("{").and_then(|()| parser.single()))?;
+            let elements = self.separated(|parser| {
+                // XLA numbers every fifth element.
+                if parser.eat("/*index=") {
+                    parser.number().and_then(|_| parser.expect("*/"))?;
+                }
+                parser.expect("{").and_then(|()| parser.single())
+            })?;
             self.expect("}").map(|()| elements)?
         } else {
             vec![self.single()?]
@@ -139,7 +151,7 @@ impl Parser<'_> {
             self.expect("devices=")?;
             self.tiled()?
         };
-        // Hints that two values be sharded alike change no result.
+        // `group_of` reads these.
         if self.eat("shard_as") || self.eat("shard_like") {
             self.number()?;
         }

@@ -7,7 +7,8 @@ use crate::op::Op;
 /// Refuses dynamic shapes, quantized types, infeed and outfeed by name, with an error of kind
 /// [`Unsupported`](crate::ErrorKind::Unsupported).
 ///
-/// Call it after [`load`](crate::load), which makes `dynamic_*` ops static where it can.
+/// Call it after [`load`](crate::load), which makes `dynamic_*` ops static where it can, and after
+/// [`normalize`](crate::normalize), which leaves no quantized type.
 pub fn check_supported(module: &Module) -> Result<()> {
     for function in module.functions().map(|id| &module[id]) {
         check_types(module, &module[function.body].params)

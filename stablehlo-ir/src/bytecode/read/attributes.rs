@@ -6,7 +6,7 @@ use super::container::Entry;
 use super::cursor::{Cursor, corrupt};
 use super::decoder::{Decoder, entry_text, unknown_code};
 use crate::attribute::{Attribute, Attributes, LONGEST_SPLAT_LIST};
-use crate::bytecode::codes::dialect::{BUILTIN, SDY, VHLO};
+use crate::bytecode::codes::dialect::{BUILTIN, SDY, STABLEHLO, VHLO};
 use crate::bytecode::codes::{builtin_attribute as builtin, vhlo_attribute as vhlo};
 use crate::element_type::{ElementKind, ElementType};
 use crate::enum_case::EnumCase;
@@ -80,6 +80,7 @@ impl Decoder<'_, '_> {
                 Attribute::DenseArray(Literal::new(ty, memory::copy(bytes)?)?)
             }
             (SDY, code) => self.sdy_attribute(code, data)?,
+            (STABLEHLO, code) => self.stablehlo_attribute(code, data)?,
             (dialect, code) => return Err(unknown_code("attribute", dialect, code)),
         })
     }

@@ -1,7 +1,7 @@
 //! Turns the raw ops of a function into regions of a module.
 
 use super::cursor::corrupt;
-use super::declarations::Unknown;
+use super::declarations::{Indices, Unknown};
 use super::decoder::Decoder;
 use super::tree::{RawOp, RawRegion};
 use crate::attribute::Attributes;
@@ -91,18 +91,28 @@ impl<'r, 'c, 'a> BodyReader<'r, 'c, 'a> {
     }
 
     fn op(&mut self, raw: &RawOp) -> Result<(Op, Attributes)> {
-        let Some(encoded) = vhlo_ops::find(&raw.name.name) else {
+        let name = raw.name.name.as_str();
+        if ["chlo.", "func.", "stablehlo."].iter().any(|dialect| name.starts_with(dialect)) {
+            let indices = self.decoder.unversioned_indices(raw)?;
+            let mut attributes = self.attributes(indices)?;
+            return Ok((Op::from_attributes(name, &mut attributes)?, attributes));
+        }
+        let Some(encoded) = vhlo_ops::find(name) else {
             return Ok((Op::Opaque(raw.name.name.clone()), self.decoder.opaque_attributes(raw)?));
         };
         let indices = self.decoder.indices(raw, &encoded.properties)?;
-        let mut attributes = match indices.as_slice() {
+        let mut attributes = self.attributes(indices)?;
+        Ok((encoded.info.take_op(&mut attributes)?, attributes))
+    }
+
+    fn attributes(&mut self, indices: Indices) -> Result<Attributes> {
+        match indices.as_slice() {
             // A large constant may be repeated any number of times.
             [(name, _)] if &**name == "value" => {
-                self.decoder.shared(|decoder| decoder.decode_all(indices, Unknown::Refuse))?
+                self.decoder.shared(|decoder| decoder.decode_all(indices, Unknown::Refuse))
             }
-            _ => self.decoder.decode_all(indices, Unknown::Refuse)?,
-        };
-        Ok((encoded.info.take_op(&mut attributes)?, attributes))
+            _ => self.decoder.decode_all(indices, Unknown::Refuse),
+        }
     }
 
     fn operands(&self, raw: &RawOp) -> Result<Vec<Value>> {
@@ -116,5 +126,8 @@ impl<'r, 'c, 'a> BodyReader<'r, 'c, 'a> {
 }
 
 fn is_return(op: &RawOp) -> bool {
-    matches!(op.name.name.as_str(), structure::RETURN | structure::SDY_RETURN)
+    matches!(
+        op.name.name.as_str(),
+        structure::RETURN | structure::SDY_RETURN | "func.return" | "stablehlo.return"
+    )
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::cursor::{Cursor, corrupt, lookup};
 use super::decoder::Decoder;
 use super::tree::RawOp;
+use super::unversioned;
 use crate::attribute::{Attribute, Attributes};
 use crate::bytecode::codes::dialect::{BUILTIN, VHLO};
 use crate::bytecode::codes::{
-    FUNCTION_PROPERTIES, OPAQUE_PROPERTIES, builtin_attribute, vhlo_attribute,
+    FUNCTION_PROPERTIES, OPAQUE_PROPERTIES, builtin_attribute, structure, vhlo_attribute,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::sdy::{Mesh, SdyAttribute};
@@ -54,6 +55,14 @@ impl<'a> Decoder<'_, 'a> {
             indices.extend(index.map(|index| (name.into(), index)));
         }
         Ok(indices)
+    }
+
+    /// As [`indices`](Self::indices), for an op that is not VHLO's.
+    pub fn unversioned_indices(&mut self, op: &RawOp) -> Result<Indices> {
+        let stored = self.properties(op)?.filter(|_| op.name.was_registered);
+        let names =
+            stored.map(|stored| unversioned::properties(&op.name.name, stored)).transpose()?;
+        self.indices(op, &names.unwrap_or_default())
     }
 
     fn properties(&self, op: &RawOp) -> Result<Option<Cursor<'a>>> {
@@ -129,6 +138,9 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     fn function_indices(&mut self, op: &RawOp) -> Result<Indices> {
+        if op.name.name == structure::UNVERSIONED_FUNCTION {
+            return self.unversioned_indices(op);
+        }
         self.indices(op, &FUNCTION_PROPERTIES.map(|name| (name, false)))
     }
 
@@ -146,22 +158,32 @@ impl<'a> Decoder<'_, 'a> {
         };
         Ok(FunctionHeader {
             name: self.text(name?)?,
-            is_public: matches!(self.text(visibility?)?.as_str(), "" | "public"),
-            param_attributes: self.dictionaries(params?, ty.inputs.len(), unknown)?,
-            result_attributes: self.dictionaries(results?, ty.results.len(), unknown)?,
+            is_public: match visibility {
+                Ok(index) => matches!(self.text(index)?.as_str(), "" | "public"),
+                Err(_) => true,
+            },
+            param_attributes: self.dictionaries(params.ok(), ty.inputs.len(), unknown)?,
+            result_attributes: self.dictionaries(results.ok(), ty.results.len(), unknown)?,
             attributes: self.decode_all(indices, unknown)?,
             ty,
         })
     }
 
-    /// One dictionary for each parameter or result; an empty array stands for empty ones.
+    /// One dictionary for each parameter or result; no array, or an empty one, stands for empty ones.
     fn dictionaries(
         &mut self,
-        index: usize,
+        index: Option<usize>,
         count: usize,
         unknown: Unknown,
     ) -> Result<Vec<Attributes>> {
-        let dictionaries = self.part(index, VHLO, vhlo_attribute::ARRAY)?.list(|data| {
+        let mut list = match index.map(|index| self.open(index)).transpose()? {
+            None => return Ok(vec![Attributes::new(); count]),
+            Some(
+                (VHLO, vhlo_attribute::ARRAY, list) | (BUILTIN, builtin_attribute::ARRAY, list),
+            ) => list,
+            Some(_) => return Err(corrupt("a function's attributes are not an array")),
+        };
+        let dictionaries = list.list(|data| {
             let indices = self.dictionary_indices(data.index()?)?;
             self.decode_all(indices, unknown)
         })?;

@@ -112,7 +112,7 @@ impl<'a> Decoder<'_, 'a> {
         Ok(TensorSharding { mesh, dims, replicated, unreduced, reduction })
     }
 
-    /// A custom call's sharding rule. Nothing here uses it, so it is kept as text.
+    /// A custom call's sharding rule. It is kept as text, which the partitioner reads.
     fn rule_text(&mut self, data: &mut Cursor) -> Result<String> {
         let sizes = data.list(Cursor::signed)?;
         let mut text = format!(

@@ -10,6 +10,7 @@ mod locations;
 mod meshes;
 mod tree;
 mod types;
+mod unversioned;
 
 use self::body::BodyReader;
 use self::container::Container;
@@ -23,7 +24,7 @@ use crate::module::Module;
 use crate::signature::{Port, Signature};
 use crate::version::Version;
 
-/// Reads a portable artifact. The module is not verified.
+/// Reads a portable artifact, or unversioned bytecode. The module is not verified.
 ///
 /// Any bytes may be given: bad ones give an error, and memory and time stay proportional to their
 /// number.
@@ -38,7 +39,7 @@ pub fn read(bytes: &[u8]) -> Result<Module> {
     for op in &root.regions[0].ops {
         match op.name.name.as_str() {
             structure::MESH => module.meshes_mut().push(decoder.mesh(op)?),
-            structure::FUNCTION => read_function(&mut decoder, &mut module, op)?,
+            name if is_function(name) => read_function(&mut decoder, &mut module, op)?,
             name => {
                 return Err(Error::unsupported(
                     "only functions and meshes may be at the top of a module",
@@ -58,11 +59,11 @@ pub fn read_signature(bytes: &[u8]) -> Result<Signature> {
     let container = Container::parse(bytes)?;
     let root = root(&container, Bodies::Skip)?;
     let mut decoder = Decoder::new(&container);
-    let named =
-        |name: &'static str| root.regions[0].ops.iter().filter(move |op| op.name.name == name);
-    let is_alone = named(structure::FUNCTION).count() == 1;
+    let functions = || root.regions[0].ops.iter().filter(|op| is_function(&op.name.name));
+    let meshes = root.regions[0].ops.iter().filter(|op| op.name.name == structure::MESH);
+    let is_alone = functions().count() == 1;
     let mut main = None;
-    for function in named(structure::FUNCTION) {
+    for function in functions() {
         if is_alone || decoder.function_name(function)? == "main" {
             main = Some(decoder.function_header(function, Unknown::Drop)?);
             break;
@@ -73,7 +74,7 @@ pub fn read_signature(bytes: &[u8]) -> Result<Signature> {
     Ok(Signature {
         name,
         attributes,
-        meshes: named(structure::MESH).map(|op| decoder.mesh(op)).collect::<Result<_>>()?,
+        meshes: meshes.map(|op| decoder.mesh(op)).collect::<Result<_>>()?,
         params: Port::list(&main.ty.inputs, &main.param_attributes),
         results: Port::list(&main.ty.results, &main.result_attributes),
     })
@@ -85,14 +86,12 @@ pub fn version(bytes: &[u8]) -> Option<Version> {
     str::from_utf8(producer).ok()?.strip_prefix(PRODUCER_PREFIX)?.parse().ok()
 }
 
+fn is_function(name: &str) -> bool {
+    matches!(name, structure::FUNCTION | structure::UNVERSIONED_FUNCTION)
+}
+
 /// The module op, with its one region.
 fn root<'c>(container: &'c Container, bodies: Bodies) -> Result<RawOp<'c>> {
-    if container.op_names.iter().any(|op| op.name == structure::UNVERSIONED_FUNCTION) {
-        return Err(Error::unsupported(
-            "the program is unversioned MLIR bytecode, whose encoding changes between releases; send a portable \
-             artifact (VHLO) or text instead. JAX does so in 0.4.38 and later, so upgrade jax and jaxlib",
-        ));
-    }
     match <[RawOp; 1]>::try_from(tree::top_level(container, bodies)?) {
         Ok([root]) if root.name.name == structure::MODULE && root.regions.len() == 1 => Ok(root),
         _ => Err(corrupt("it does not hold one module")),

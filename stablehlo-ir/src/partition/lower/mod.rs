@@ -1,6 +1,7 @@
 //! Emits the per-device program from a plan in which every value has a layout.
 
 mod collectives;
+mod custom;
 mod iota;
 mod once;
 mod ports;
@@ -204,6 +205,10 @@ impl Lowering<'_> {
                 self.shards.insert(results[0], Shard { value, layout });
                 Ok(())
             }
+            (Role::Batched(rule), _) => self.by_rule(b, operation, rule, manual),
+            (Role::Custom(owner, _), Op::CustomCall(call)) => {
+                self.custom(b, (operation, call), &**owner, manual)
+            }
             (Role::Once(owner), _) => self.once(b, operation, *owner, manual),
             (Role::Compute, Op::Case | Op::If | Op::While) => {
                 self.control_flow(b, operation, manual)
@@ -219,7 +224,7 @@ impl Lowering<'_> {
                 let table = self.shard_bounds(b, operation)?;
                 self.define_each(b, results, &[table], &self.wholes(results), manual)
             }
-            (Role::Compute, _) => match rule_of(self.source, operation) {
+            (Role::Compute | Role::Custom(..), _) => match rule_of(self.source, operation) {
                 Some(rule) => self.by_rule(b, operation, &rule, manual),
                 None => self.unsplit(b, operation, manual),
             },

@@ -1,7 +1,8 @@
 //! Builds the plan: inlines calls, so that each use of a function gets layouts of its own.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::annotations::{Annotations, Stated, values_annotated_manual};
 use super::{Plan, PortPlan, Role, Scope, Slot, Step};
@@ -10,12 +11,13 @@ use crate::builder::Builder;
 use crate::error::{Error, Result};
 use crate::module::{Function, Module, OpId, Operation, RegionId, Value};
 use crate::op::Op;
+use crate::partition::custom::CustomPartitioner;
 use crate::partition::layout::Layout;
 use crate::partition::options::PartitionOptions;
 use crate::partition::plain::{self, Copier, call_target};
-use crate::partition::rules::is_elementwise_call;
+use crate::partition::rules::{batch_rule, is_elementwise_call, stated_rule};
 use crate::sdy::TensorSharding;
-use crate::sharding::Sharding;
+use crate::sharding::{Sharding, gspmd};
 use crate::types::Type;
 
 pub fn build(source: &Module, main: &Function, options: &PartitionOptions) -> Result<Plan> {
@@ -25,6 +27,8 @@ pub fn build(source: &Module, main: &Function, options: &PartitionOptions) -> Re
         annotations: Annotations::new(source, options.partitions),
         slots: HashMap::new(),
         steps: HashMap::new(),
+        custom: options.custom.clone(),
+        groups: BTreeMap::new(),
         frozen: HashSet::new(),
         feeds_manual: values_annotated_manual(source)?,
     };
@@ -47,9 +51,10 @@ pub fn build(source: &Module, main: &Function, options: &PartitionOptions) -> Re
         .for_each(|(&value, port)| flattener.allow_partial(b, value, &port.layout));
     b.finish(shown);
 
-    let Flattener { mut annotations, slots, steps, .. } = flattener;
+    let Flattener { mut annotations, slots, steps, groups, .. } = flattener;
     let mesh_axes = annotations.declared_axes();
-    Ok(Plan { module, body, axes: annotations.axes, mesh_axes, slots, steps, params, results })
+    let (axes, groups) = (annotations.axes, groups.into_values().collect());
+    Ok(Plan { module, body, axes, mesh_axes, slots, steps, groups, params, results })
 }
 
 pub(super) struct Flattener<'s> {
@@ -58,6 +63,8 @@ pub(super) struct Flattener<'s> {
     pub annotations: Annotations<'s>,
     pub slots: HashMap<Value, Slot>,
     steps: HashMap<OpId, Step>,
+    custom: Option<Arc<dyn CustomPartitioner>>,
+    groups: BTreeMap<i64, Vec<Value>>,
     /// Values of the plan that belong to a manual region of GSPMD's.
     pub frozen: HashSet<Value>,
     /// Values of the source that are known by their uses to belong to one.
@@ -160,7 +167,11 @@ impl Flattener<'_> {
                 )?
             }
             Op::Call(_) | Op::Composite(_) => self.call(b, &op.callees()[0], operands, scope)?,
-            Op::SdyShardingGroup(_) => Vec::new(),
+            Op::SdyShardingGroup(group) => {
+                let member = self.join_group(b, group.group_id, operands[0], scope);
+                self.copier.bind(b.module(), operation.operands(), &[member])?;
+                Vec::new()
+            }
             Op::SdyPropagationBarrier(barrier) => {
                 let role = Role::Barrier {
                     forwards: barrier.allowed_direction & 1 != 0,
@@ -189,9 +200,25 @@ impl Flattener<'_> {
                     .for_each(|(dim, is_open)| *is_open |= is_unspecified(op, dim));
             }
             *result = self.constrain(b, *result, stated, scope)?;
+            if let Some(group) = gspmd::group_of(operation.attributes()) {
+                *result = self.join_group(b, group as i64, *result, scope);
+            }
         }
         self.frozen.extend(results.iter().filter(|_| scope.is_frozen));
         Ok(results)
+    }
+
+    /// A copy joins, since the value's own layout may be fixed.
+    fn join_group(
+        &mut self,
+        b: &mut Builder,
+        group: i64,
+        value: Value,
+        scope: &Rc<Scope>,
+    ) -> Value {
+        let member = self.identity(b, Role::Constraint, value, scope);
+        self.groups.entry(group).or_default().push(member);
+        member
     }
 
     fn call(
@@ -257,6 +284,16 @@ impl Flattener<'_> {
         let op = operation.op();
         if scope.is_frozen || matches!(op, Op::Opaque(_)) || is_elementwise_call(op) {
             return Ok(Role::Compute);
+        }
+        if let Some(target) = call_target(op) {
+            let custom = self.custom.as_ref();
+            if let Some(owner) = custom.filter(|custom| custom.handles(target)) {
+                return Ok(Role::Custom(owner.clone(), stated_rule(self.source, operation)?));
+            }
+            let is_batched = custom.is_some_and(|custom| custom.is_batched(target));
+            if let Some(rule) = batch_rule(self.source, operation, is_batched) {
+                return Ok(Role::Batched(rule));
+            }
         }
         let must_run_once = op.has_side_effect() || matches!(op, Op::Rng(_));
         if !must_run_once && call_target(op).is_none() {

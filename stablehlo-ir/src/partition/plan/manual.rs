@@ -173,8 +173,12 @@ impl Flattener<'_> {
         operand: Value,
     ) -> Result<Value> {
         let (source, local) = (self.source, only_result(self.source, operation)?);
-        let (outer, slot) =
-            self.gspmd_boundary(source.producer(operation.operands()[0]), b.module().ty(operand))?;
+        let annotated = source.producer(operation.operands()[0]);
+        let (outer, slot) = match (annotated, self.slots.get(&operand)) {
+            // PyTorch/XLA passes a parameter, which has its sharding from the function.
+            (None, Some(slot)) => (Rc::default(), slot.clone()),
+            _ => self.gspmd_boundary(annotated, b.module().ty(operand))?,
+        };
         let manual = slot.layout.clone();
         let operand = self.constrain(b, operand, Stated::Slot(slot), &outer)?;
         let result = self.enter(b, operand, manual, local, &frozen(outer.manual.clone()))?;

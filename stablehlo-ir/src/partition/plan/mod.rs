@@ -8,10 +8,14 @@ mod manual;
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
+use super::custom::{CustomCallSite, CustomPartitioner};
 use super::layout::{Axes, Axis, Layout};
+use super::rules::Rule;
 use crate::error::Result;
-use crate::module::{Module, OpId, RegionId, Value};
+use crate::module::{Module, OpId, Operation, RegionId, Value};
+use crate::op::CustomCall;
 use crate::sharding::Sharding;
 
 pub struct Plan {
@@ -25,6 +29,8 @@ pub struct Plan {
     pub slots: HashMap<Value, Slot>,
     /// An op without a step is per-device code, and is copied.
     pub steps: HashMap<OpId, Step>,
+    /// Values that should be sharded alike.
+    pub groups: Vec<Vec<Value>>,
     pub params: Vec<PortPlan>,
     pub results: Vec<PortPlan>,
 }
@@ -47,6 +53,10 @@ pub struct Step {
 pub enum Role {
     /// An op of the program.
     Compute,
+    /// A custom call that runs on shards of a batch.
+    Batched(Rule),
+    /// A custom call that its owner turns into per-device code, perhaps with a rule for layouts.
+    Custom(Arc<dyn CustomPartitioner>, Option<Rule>),
     /// An op that must run once: on the named partition, or else on the first of its scope.
     Once(Option<usize>),
     /// Brings its operand to its result's layout.
@@ -76,6 +86,20 @@ pub struct PortPlan {
     pub layout: Layout,
     /// The partition that a maximal sharding names.
     pub owner: Option<usize>,
+}
+
+/// Describes a custom call to its owner.
+pub fn custom_call_site<'m>(
+    (module, axes): (&Module, &Axes),
+    (operation, op): (&Operation, &'m CustomCall),
+    layout: impl Fn(Value) -> Layout,
+) -> Result<CustomCallSite<'m>> {
+    let describe = |values: &[Value]| -> Result<Vec<_>> {
+        let sharding = |value| axes.sharding(&Layout::split(layout(value).dims));
+        values.iter().map(|&x| Ok((module.tensor_type(x)?.clone(), sharding(x)?))).collect()
+    };
+    let (operands, results) = (describe(operation.operands())?, describe(operation.results())?);
+    Ok(CustomCallSite { op, operands, results })
 }
 
 impl Plan {

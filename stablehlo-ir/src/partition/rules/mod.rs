@@ -3,6 +3,7 @@
 //! One [`Rule`] serves both to propagate layouts through an op and to run it on shards.
 
 mod contraction;
+mod custom_call;
 mod indexing;
 mod rule;
 mod shape;
@@ -12,7 +13,9 @@ use crate::module::{Module, Operation};
 use crate::op::{BinaryOp, Op, UnaryOp};
 use crate::types::TensorType;
 
+pub use self::custom_call::{batch_rule, stated_rule};
 pub use self::indexing::localize;
+use self::rule::tensor_types;
 pub use self::rule::{Dims, Kind, Linearity, Rule};
 
 /// Whether the op is a custom call that is known to treat each element alone.
@@ -22,10 +25,7 @@ pub fn is_elementwise_call(op: &Op) -> bool {
 
 /// The rule of an op on static tensors, if it has one.
 pub fn rule_of(module: &Module, operation: &Operation) -> Option<Rule> {
-    let tensors = |values: &[crate::Value]| {
-        values.iter().map(|&value| module.ty(value).as_tensor()).collect::<Option<Vec<_>>>()
-    };
-    let (operands, results) = (tensors(operation.operands())?, tensors(operation.results())?);
+    let (operands, results) = tensor_types(module, operation)?;
     let (op, result) = (operation.op(), *results.first()?);
     let rule = Rule::new(&operands, &results);
     let all_but_last =

@@ -1,5 +1,6 @@
 //! The factors of an op, and the dimensions that each one spans.
 
+use crate::module::{Module, Operation, Value};
 use crate::op::BinaryOp;
 use crate::partition::layout::{Axes, Axis};
 use crate::types::TensorType;
@@ -16,6 +17,7 @@ pub enum Kind {
 }
 
 /// An index of the formula.
+#[derive(Clone)]
 pub struct Factor {
     pub size: usize,
     pub kind: Kind,
@@ -34,6 +36,7 @@ pub enum Linearity {
     Separate(usize),
 }
 
+#[derive(Clone)]
 pub struct Rule {
     pub factors: Vec<Factor>,
     pub operands: Vec<Dims>,
@@ -43,6 +46,17 @@ pub struct Rule {
     /// The operand that is combined into the result, and so must count only once.
     pub accumulator: Option<usize>,
     pub linearity: Linearity,
+}
+
+/// The types of the operands and of the results, if all are static tensors.
+pub fn tensor_types<'m>(
+    module: &'m Module,
+    operation: &Operation,
+) -> Option<(Vec<&'m TensorType>, Vec<&'m TensorType>)> {
+    let tensors = |values: &[Value]| {
+        values.iter().map(|&value| module.ty(value).as_tensor()).collect::<Option<Vec<_>>>()
+    };
+    Some((tensors(operation.operands())?, tensors(operation.results())?))
 }
 
 impl Rule {

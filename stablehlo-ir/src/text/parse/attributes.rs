@@ -110,7 +110,12 @@ impl Parser<'_> {
         if let Some(attribute) = self.sdy_attribute(name)? {
             return Ok(attribute.into());
         }
+        let renamed = name.strip_prefix("#mhlo").map(|rest| format!("#stablehlo{rest}"));
+        let name = renamed.as_deref().unwrap_or(name);
         match name {
+            "#stablehlo" if renamed.is_some() && !self.is_at_enum_case() => {
+                self.opaque_text(start).map(Attribute::Opaque)
+            }
             "#stablehlo" => self.within("<>", |p| {
                 let kind = p.word("the name of an enum")?;
                 p.enum_case(kind)
@@ -126,6 +131,14 @@ impl Parser<'_> {
             _ if RECORDS.contains(&name) => self.record(&name[1..]),
             _ => self.opaque_text(start).map(Attribute::Opaque),
         }
+    }
+
+    /// Whether `<kind` is next, for one of StableHLO's enums.
+    fn is_at_enum_case(&mut self) -> bool {
+        let start = self.position;
+        let is_case = self.eat("<") && EnumCase::all().any(|case| case.kind() == self.peek_word());
+        self.position = start;
+        is_case
     }
 
     /// `<field = value, ...>`.

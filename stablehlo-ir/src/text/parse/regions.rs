@@ -6,10 +6,15 @@ use crate::builder::Builder;
 use crate::display::joined;
 use crate::error::{Error, Result};
 use crate::module::{RegionId, Value};
-use crate::op::Op;
+use crate::op::{Op, OpInfo};
 use crate::types::{FunctionType, Type};
 
 const RETURNS: &[&str] = &["return", "func.return", "stablehlo.return", "sdy.return"];
+
+/// MHLO, from which StableHLO came, spells the ops that they share alike.
+fn stablehlo_name(mnemonic: &str) -> Option<&'static str> {
+    OpInfo::find(&format!("stablehlo.{mnemonic}")).map(|info| info.name)
+}
 
 /// A parameter of a region.
 #[derive(Clone)]
@@ -122,7 +127,9 @@ impl<'t> Parser<'t> {
         let name =
             match if is_generic { self.raw_string()? } else { self.word("an op or `return`")? } {
                 "call" => "func.call",
-                name => name,
+                "arith.constant" => "stablehlo.constant",
+                "mhlo.return" => "stablehlo.return",
+                name => name.strip_prefix("mhlo.").and_then(stablehlo_name).unwrap_or(name),
             };
         if !name.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\') {
             return Err(Error::invalid(format!("{name:?} is not the name of an op")).at(&location));

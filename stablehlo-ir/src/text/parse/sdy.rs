@@ -171,7 +171,11 @@ impl Parser<'_> {
     }
 
     fn shardings(&mut self) -> Result<SdyAttribute> {
-        self.list("[]", Self::sharding).map(SdyAttribute::ShardingPerValue)
+        let sharding = |p: &mut Self| {
+            p.eat("#sdy.sharding");
+            p.sharding()
+        };
+        self.list("[]", sharding).map(SdyAttribute::ShardingPerValue)
     }
 
     /// What an `sdy` op has between its name and its attribute dictionary.

@@ -86,7 +86,7 @@ impl Parser<'_> {
     fn dialect_type(&mut self) -> Result<Type> {
         let start = self.position;
         Ok(match self.name("!", "a type")? {
-            "!stablehlo.token" => Type::Token,
+            "!stablehlo.token" | "!mhlo.token" => Type::Token,
             "!stablehlo.future" => Type::Future(self.list("<>", Self::ty)?.into()),
             "!quant.uniform" => Type::Quantized(Arc::new(self.within("<>", Self::quantized_type)?)),
             name => match self.alias(name, start)? {

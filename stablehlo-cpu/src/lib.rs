@@ -18,7 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Two default features are slow to build. `faer` adds the `Eigh` custom call, and `cranelift`
+//! Two default features are slow to build. `faer` adds the `Eig`, `Eigh` and `Svd` custom calls, and `cranelift`
 //! compiles hot loops over a few scalars.
 
 #![deny(unsafe_code)]

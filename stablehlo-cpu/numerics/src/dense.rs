@@ -1,7 +1,11 @@
 //! Dense linear algebra on row-major matrices.
 
+use faer::diag::Diag;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::evd::{self, ComputeEigenvectors};
+use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::traits::ComplexField;
-use faer::{MatMut, MatRef, Side};
+use faer::{ColMut, Mat, MatMut, MatRef, Par, Side};
 use num_complex::Complex64;
 
 /// Replaces a symmetric matrix, of which the lower triangle is read, by its eigenvectors (as
@@ -27,4 +31,157 @@ fn eigh<T: ComplexField>(
         *out = real_part(value);
     }
     Some(())
+}
+
+/// The two number types.
+pub trait Dense: Sized {
+    /// Writes the singular values of a matrix with `rows` rows in descending order, and `u` and the
+    /// transpose of `v` unless they are empty. Their lengths say whether they are square. `None` if
+    /// it does not converge.
+    fn svd(
+        matrix: &[Self],
+        rows: usize,
+        s: &mut [Self],
+        u: &mut [Self],
+        v: &mut [Self],
+    ) -> Option<()>;
+}
+
+impl Dense for f64 {
+    fn svd(
+        matrix: &[Self],
+        rows: usize,
+        s: &mut [Self],
+        u: &mut [Self],
+        v: &mut [Self],
+    ) -> Option<()> {
+        singular_values(matrix, rows, s, u, v)
+    }
+}
+
+impl Dense for Complex64 {
+    fn svd(
+        matrix: &[Self],
+        rows: usize,
+        s: &mut [Self],
+        u: &mut [Self],
+        v: &mut [Self],
+    ) -> Option<()> {
+        singular_values(matrix, rows, s, u, v)
+    }
+}
+
+fn singular_values<T: ComplexField>(
+    matrix: &[T],
+    m: usize,
+    s: &mut [T],
+    u: &mut [T],
+    v: &mut [T],
+) -> Option<()> {
+    let n = matrix.len() / m;
+    let (u_columns, v_columns) = (u.len() / m, v.len() / n);
+    let which = |columns| match columns {
+        0 => ComputeSvdVectors::No,
+        _ if columns == s.len() => ComputeSvdVectors::Thin,
+        _ => ComputeSvdVectors::Full,
+    };
+    let scratch = svd::svd_scratch::<T>(
+        m,
+        n,
+        which(u_columns),
+        which(v_columns),
+        Par::Seq,
+        Default::default(),
+    );
+    let mut left = Mat::zeros(m, u_columns);
+    svd::svd(
+        MatRef::from_row_major_slice(matrix, m, n),
+        ColMut::from_slice_mut(s).as_diagonal_mut(),
+        (u_columns > 0).then(|| left.as_mut()),
+        (v_columns > 0).then(|| MatMut::from_column_major_slice_mut(v, n, v_columns)),
+        Par::Seq,
+        MemStack::new(&mut MemBuffer::try_new(scratch).ok()?),
+        Default::default(),
+    )
+    .ok()?;
+    MatMut::from_row_major_slice_mut(u, m, u_columns).copy_from(left);
+    Some(())
+}
+
+/// Writes the eigenvalues of a square matrix, and its left and right eigenvectors one after another,
+/// where there is room for them. They are not normalised. `None` if it does not converge.
+pub fn eig_complex(
+    matrix: &[Complex64],
+    values: &mut [Complex64],
+    [left, right]: [&mut [Complex64]; 2],
+) -> Option<()> {
+    let n = values.len();
+    let mut scratch = eig_scratch::<Complex64>(n, [left, right])?;
+    let matrix = MatRef::from_row_major_slice(matrix, n, n);
+    let values = ColMut::from_slice_mut(values).as_diagonal_mut();
+    let stack = MemStack::new(&mut scratch);
+    evd::evd_cplx(
+        matrix,
+        values,
+        columns(left, n),
+        columns(right, n),
+        Par::Seq,
+        stack,
+        Default::default(),
+    )
+    .ok()
+}
+
+/// As [`eig_complex`], for a real matrix. Its eigenvalues are exactly real or in conjugate pairs.
+pub fn eig_real(
+    matrix: &[f64],
+    values: &mut [Complex64],
+    vectors: [&mut [Complex64]; 2],
+) -> Option<()> {
+    let n = values.len();
+    let [mut left, mut right] = vectors.each_ref().map(|vectors| vec![0.0; vectors.len()]);
+    let (mut re, mut im) = (Diag::zeros(n), Diag::zeros(n));
+    let mut scratch = eig_scratch::<f64>(n, [&left, &right])?;
+    evd::evd_real(
+        MatRef::from_row_major_slice(matrix, n, n),
+        re.as_mut(),
+        im.as_mut(),
+        columns(&mut left, n),
+        columns(&mut right, n),
+        Par::Seq,
+        MemStack::new(&mut scratch),
+        Default::default(),
+    )
+    .ok()?;
+
+    // A pair shares two real vectors: the real and the imaginary part of the first's.
+    let mut first = 0;
+    let mut vectors: Vec<_> =
+        vectors.into_iter().zip([left, right]).filter(|(to, _)| !to.is_empty()).collect();
+    while first < n {
+        let signs: &[f64] = if im[first] == 0.0 { &[0.0] } else { &[1.0, -1.0] };
+        for (at, &sign) in (first..n).zip(signs) {
+            values[at] = Complex64::new(re[first], sign * im[first]);
+            for (to, parts) in &mut vectors {
+                let part = |vector: usize, row: usize| parts[vector * n + row];
+                for (row, element) in to[at * n..][..n].iter_mut().enumerate() {
+                    let imaginary = if sign == 0.0 { 0.0 } else { sign * part(first + 1, row) };
+                    *element = Complex64::new(part(first, row), imaginary);
+                }
+            }
+        }
+        first += signs.len();
+    }
+    Some(())
+}
+
+fn eig_scratch<T: ComplexField>(n: usize, vectors: [&[T]; 2]) -> Option<MemBuffer> {
+    let [left, right] = vectors.map(|room| {
+        if room.is_empty() { ComputeEigenvectors::No } else { ComputeEigenvectors::Yes }
+    });
+    MemBuffer::try_new(evd::evd_scratch::<T>(n, left, right, Par::Seq, Default::default())).ok()
+}
+
+fn columns<T>(elements: &mut [T], n: usize) -> Option<MatMut<'_, T>> {
+    (!elements.is_empty()).then(|| MatMut::from_column_major_slice_mut(elements, n, n))
 }

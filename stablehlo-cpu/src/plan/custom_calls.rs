@@ -1,17 +1,19 @@
-//! The custom calls that hosts send. The verifier knows nothing of them, so each is checked here.
+//! The custom calls that hosts send.
 
 use stablehlo_ir::op::CustomCall;
 use stablehlo_ir::{Attribute, ElementKind, ElementType, Op, Operation, TensorType, Type};
 
 use super::arrays::elementwise;
+use super::call::Call;
 use super::control::{identity, needs_partitioning};
+use super::linear_algebra;
 use super::reductions::with_body;
 use super::region_body::RegionBody;
 use super::routine::Action;
-use super::site::{Site, on_values, several, simple, variadic};
+use super::site::{Site, on_values, variadic};
 use crate::environment::ExternalCall;
 use crate::error::{Error, Result};
-use crate::ops::{linalg, shape, sort};
+use crate::ops::{shape, sort};
 use crate::scalar;
 use crate::tensor::Tensor;
 use crate::value::check_types;
@@ -23,18 +25,14 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
         target if site.options.external_targets.contains(target) => call.external(),
         "AllocateBuffer" => call.allocate()?,
         "ApproxTopK" => call.approximate_top_k()?,
-        #[cfg(feature = "faer")]
-        "Eigh" => call.eigh()?,
         "LayoutConstraint" | "Sharding" | "annotate_device_placement" => call.annotation()?,
-        "ProductOfElementaryHouseholderReflectors" => call.householder_product()?,
-        "Qr" => call.qr()?,
         "SPMDFullToShardShape" | "SPMDShardToFullShape" => return Err(needs_partitioning()),
         "dce_sink" => call.sink()?,
         "mhlo.erf" => call.erf()?,
         "mhlo.topk" => call.top_k()?,
-        target => {
-            return Err(Error::unsupported(format!("the target @{target} is not supported")));
-        }
+        target => linear_algebra::action(&call)?.ok_or_else(|| {
+            Error::unsupported(format!("the target @{target} is not supported, and has no handler"))
+        })?,
     }))
 }
 
@@ -42,52 +40,7 @@ pub(crate) fn top_k_is_largest(operation: &Operation, call: &CustomCall) -> bool
     call.setting(operation.attributes(), "largest").and_then(Attribute::as_bool).unwrap_or(true)
 }
 
-struct Call<'a> {
-    site: &'a Site<'a>,
-    op: &'a CustomCall,
-}
-
 impl Call<'_> {
-    fn require(&self, holds: bool, rule: &str) -> Result<()> {
-        if holds { Ok(()) } else { Err(self.breaks(rule)) }
-    }
-
-    fn breaks(&self, rule: &str) -> Error {
-        Error::invalid(format!("@{} needs {rule}", self.op.call_target_name))
-    }
-
-    fn operands<const N: usize>(&self) -> Result<[TensorType; N]> {
-        let types = self.site.tensor_types(self.site.operation.operands())?;
-        types.try_into().map_err(|_| self.breaks(&format!("{N} operands")))
-    }
-
-    fn result_types(&self) -> Vec<Type> {
-        self.site.module.types(self.site.operation.results())
-    }
-
-    fn returns<T: Clone + Into<Type>>(&self, expected: &[T]) -> Result<()> {
-        let expected: Vec<Type> = expected.iter().cloned().map(Into::into).collect();
-        self.require(self.result_types() == expected, &format!("the result types {expected:?}"))
-    }
-
-    fn number_below(&self, name: &str, limit: usize) -> Result<usize> {
-        let number = self
-            .op
-            .setting(self.site.operation.attributes(), name)
-            .and_then(|value| usize::try_from(value.as_i64()?).ok());
-        number
-            .filter(|&n| n < limit)
-            .ok_or_else(|| self.breaks(&format!("a `{name}` below {limit}")))
-    }
-
-    /// The batch shape, rows and columns of an operand that holds matrices.
-    fn matrices<'t>(&self, ty: &'t TensorType) -> Result<(&'t [usize], usize, usize)> {
-        match (ty.dims(), ty.element().kind()) {
-            ([batch @ .., m, n], ElementKind::Float | ElementKind::Complex) => Ok((batch, *m, *n)),
-            _ => Err(self.breaks("floating-point or complex matrices")),
-        }
-    }
-
     fn external(&self) -> Action {
         let attributes = self.site.operation.attributes().clone();
         let call =
@@ -175,43 +128,5 @@ impl Call<'_> {
             let sorted = sort::sort(inputs, axis, less)?;
             sorted.iter().map(|tensor| shape::slice_axis(tensor, axis, 0, shape[axis])).collect()
         }))
-    }
-
-    fn qr(&self) -> Result<Action> {
-        let [operand] = self.operands()?;
-        let (batch, m, n) = self.matrices(&operand)?;
-        let scales = operand.with_dims([batch, &[m.min(n)]].concat())?;
-        self.returns(&[&operand, &scales])?;
-        Ok(several(move |[a]| linalg::qr(a, scales.dims())))
-    }
-
-    fn householder_product(&self) -> Result<Action> {
-        let [packed, scales] = self.operands()?;
-        let (batch, m, n) = self.matrices(&packed)?;
-        let count = scales.dims().last().copied().unwrap_or(0).min(n);
-        let fits = m >= n && scales == packed.with_dims([batch, &[count]].concat())?;
-        self.require(fits, "no more scales than columns, and no more columns than rows")?;
-        self.returns(&[packed])?;
-        Ok(simple(|[packed, scales]| linalg::householder_product(packed, scales)))
-    }
-
-    /// `backend_config` is `lower,sort,iterations,tolerance`, of which only the first matters here.
-    #[cfg(feature = "faer")]
-    fn eigh(&self) -> Result<Action> {
-        let [operand] = self.operands()?;
-        let (batch, m, n) = self.matrices(&operand)?;
-        self.require(m == n, "square matrices")?;
-        let real = match operand.element() {
-            ElementType::C64 => ElementType::F32,
-            ElementType::C128 => ElementType::F64,
-            real => real,
-        };
-        self.returns(&[&operand, &TensorType::new(real, [batch, &[n]].concat())])?;
-        let lower = match self.op.backend_config.as_str().and_then(|text| text.split(',').next()) {
-            Some("0") => false,
-            Some("1") => true,
-            _ => return Err(self.breaks("a `backend_config` that starts with 0 or 1")),
-        };
-        Ok(several(move |[a]| linalg::eigh(a, lower, real)))
     }
 }

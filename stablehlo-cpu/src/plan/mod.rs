@@ -1,9 +1,11 @@
 //! Turns the functions of a module into [`Routine`]s, refusing whatever cannot run.
 
 mod arrays;
+mod call;
 mod collectives;
 mod control;
 mod custom_calls;
+mod linear_algebra;
 mod reductions;
 mod region_body;
 mod routine;

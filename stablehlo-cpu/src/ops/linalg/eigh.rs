@@ -4,7 +4,7 @@ use num_complex::Complex64;
 use stablehlo_cpu_numerics::{eigh_complex, eigh_real};
 use stablehlo_ir::ElementType;
 
-use super::matrices::{Field, is_complex, matrix_shape, real, transpose_if, widen};
+use super::matrices::{Field, is_complex, matrix_shape, real, scaled_to_one, transpose_if, widen};
 use crate::error::Result;
 use crate::ops::convert::convert;
 use crate::tensor::Tensor;
@@ -38,13 +38,12 @@ fn solve<T: Field>(
             row[i] = real(row[i].re());
             row[i + 1..].fill(T::zero());
         }
-        // The solver squares elements, so it is given a matrix whose largest is about one.
-        let largest = matrix.iter().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.l1_norm()));
-        let unit = largest.log2().floor().exp2();
-        for value in matrix.iter_mut() {
-            *value = if conjugate { value.conj() } else { *value } * real(unit.recip());
+        if conjugate {
+            matrix.iter_mut().for_each(|value| *value = value.conj());
         }
-        if matrix.iter().all(|value| value.is_finite()) && solver(matrix, values).is_some() {
+        if let Some(unit) = scaled_to_one(matrix)
+            && solver(matrix, values).is_some()
+        {
             values.iter_mut().for_each(|value| *value *= unit);
         } else {
             matrix.fill(real(f64::NAN));

@@ -10,8 +10,13 @@ use crate::ops::shape;
 use crate::scalar::complex_divide;
 use crate::tensor::Tensor;
 
+#[cfg(not(feature = "faer"))]
+use bytemuck::Pod as Dense;
+#[cfg(feature = "faer")]
+use stablehlo_cpu_numerics::Dense;
+
 /// `f64` or `Complex64`.
-pub(super) trait Field: ComplexFloat<Real = f64> + From<f64> + Pod {
+pub(super) trait Field: ComplexFloat<Real = f64> + From<f64> + Pod + Dense {
     /// Division that does not overflow on the way to a finite quotient.
     fn over(self, divisor: Self) -> Self;
 }
@@ -61,4 +66,20 @@ pub(super) fn inner<T: Field>(a: &[T], b: &[T]) -> T {
 /// `target -= factor * source`
 pub(super) fn subtract_multiple<T: Field>(target: &mut [T], factor: T, source: &[T]) {
     target.iter_mut().zip(source).for_each(|(target, &source)| *target = *target - factor * source);
+}
+
+/// The transpose of one matrix whose rows have `width` elements.
+pub(super) fn transposed<T: Copy>(matrix: &[T], width: usize) -> Vec<T> {
+    (0..width).flat_map(|column| matrix.iter().skip(column).step_by(width).copied()).collect()
+}
+
+/// Divides by the power of two that it gives, so that the largest element is about one: the solvers
+/// square them. `None` if one is not finite.
+#[cfg(feature = "faer")]
+pub(super) fn scaled_to_one<T: Field>(matrix: &mut [T]) -> Option<f64> {
+    let size = |x: &T| x.re().abs().max(x.im().abs());
+    let largest = matrix.iter().map(size).fold(f64::MIN_POSITIVE, f64::max);
+    let unit = largest.log2().floor().min(f64::from(f64::MAX_EXP - 2)).exp2();
+    matrix.iter_mut().for_each(|value| *value = *value * real(unit.recip()));
+    matrix.iter().all(|value| value.is_finite()).then_some(unit)
 }

@@ -6,7 +6,8 @@
 use num_complex::Complex64;
 
 use super::matrices::{
-    Field, inner, is_complex, matrix_shape, real, subtract_multiple, transpose_if, widen,
+    Field, inner, is_complex, matrix_shape, real, subtract_multiple, transpose_if, transposed,
+    widen,
 };
 use crate::error::Result;
 use crate::ops::convert::convert;
@@ -32,20 +33,65 @@ fn factor<T: Field>(matrices: &mut [T], scales: &mut [T], (m, n): (usize, usize)
     }
     for (matrix, scales) in matrices.chunks_exact_mut(m * n).zip(scales.chunks_exact_mut(m.min(n)))
     {
-        for (j, scale) in scales.iter_mut().enumerate() {
-            let (column, later) = matrix[j * m..].split_at_mut(m);
-            *scale = make_reflector(&mut column[j..]);
-            for other in later.chunks_exact_mut(m) {
-                reflect(&mut other[j..], scale.conj(), &column[j + 1..]);
-            }
-        }
+        scales.iter_mut().enumerate().for_each(|(j, scale)| *scale = eliminate(matrix, m, j));
     }
 }
 
+/// Clears column `j` below the diagonal, and gives the scale of the reflector that does it.
+fn eliminate<T: Field>(columns: &mut [T], m: usize, j: usize) -> T {
+    let (column, later) = columns[j * m..].split_at_mut(m);
+    let scale = make_reflector(&mut column[j..]);
+    for other in later.chunks_exact_mut(m) {
+        reflect(&mut other[j..], scale.conj(), &column[j + 1..]);
+    }
+    scale
+}
+
+/// As `geqp3`: the columns for which `fixed` is not zero come first, and then always the longest that
+/// is left. `order` numbers them from 1.
+pub(super) fn pivoted<T: Field>(
+    a: &[T],
+    fixed: &[T],
+    packed: &mut [T],
+    order: &mut [T],
+    scales: &mut [T],
+) {
+    let (n, m) = (order.len(), a.len() / order.len());
+    let mut columns = transposed(a, n);
+    order.iter_mut().enumerate().for_each(|(column, at)| *at = real(column as f64 + 1.0));
+    let mut swap = |columns: &mut [T], first: usize, second: usize| {
+        order.swap(first, second);
+        (0..m).for_each(|row| columns.swap(first * m + row, second * m + row));
+    };
+    let mut free = 0;
+    for column in (0..n).filter(|&column| fixed[column] != T::zero()) {
+        swap(&mut columns, free, column);
+        free += 1;
+    }
+    for (j, scale) in scales.iter_mut().enumerate() {
+        if j >= free {
+            let lengths = (j..n).map(|column| (column, length(&columns[column * m..][j..m])));
+            let (longest, _) =
+                lengths.fold((j, 0.0), |best, next| if next.1 > best.1 { next } else { best });
+            swap(&mut columns, j, longest);
+        }
+        *scale = eliminate(&mut columns, m, j);
+    }
+    packed.copy_from_slice(&transposed(&columns, m));
+}
+
+fn length<T: Field>(vector: &[T]) -> f64 {
+    let squares = inner(vector, vector).re();
+    if squares.is_normal() && squares > f64::MIN_POSITIVE / f64::EPSILON {
+        return squares.sqrt();
+    }
+    vector.iter().fold(0.0, |norm: f64, value| norm.hypot(value.abs()))
+}
+
 /// Replaces `column` by the diagonal element of R and then the reflector; returns its scale.
-fn make_reflector<T: Field>(column: &mut [T]) -> T {
+pub(super) fn make_reflector<T: Field>(column: &mut [T]) -> T {
     let head = column[0];
-    let tail_norm = column[1..].iter().fold(0.0, |norm: f64, value| norm.hypot(value.abs()));
+    let tail_norm = length(&column[1..]);
     if tail_norm == 0.0 && head.im() == 0.0 {
         return T::zero();
     }
@@ -56,7 +102,7 @@ fn make_reflector<T: Field>(column: &mut [T]) -> T {
 }
 
 /// Multiplies `column` by `I - scale v v*`, where `v` is a one followed by `reflector`.
-fn reflect<T: Field>(column: &mut [T], scale: T, reflector: &[T]) {
+pub(super) fn reflect<T: Field>(column: &mut [T], scale: T, reflector: &[T]) {
     let factor = scale * (column[0] + inner(reflector, &column[1..]));
     column[0] = column[0] - factor;
     subtract_multiple(&mut column[1..], factor, reflector);

@@ -35,6 +35,7 @@ mod slots;
 mod topology;
 mod transfer_manager;
 mod versioned;
+pub mod xla_ffi;
 
 pub use api::*;
 pub use array::*;

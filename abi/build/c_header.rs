@@ -15,13 +15,15 @@ pub fn generate() -> String {
         no_includes: true,
         sys_includes: ["stdbool.h", "stddef.h", "stdint.h"].map(String::from).into(),
         // cbindgen does not declare ahead a struct that its own function table refers to.
-        after_includes: Some("\nstruct PJRT_Error;\nstruct PJRT_Memory;".into()),
+        after_includes: Some("\nstruct JAX_CustomCallPartitioner_Callbacks;\nstruct PJRT_Error;\nstruct PJRT_Memory;".into()),
         documentation_style: DocumentationStyle::C99,
         usize_is_size_t: true,
         ..Config::default()
     };
     // cbindgen emits what these reach.
     config.export.include = [
+        "PJRT_Custom_Partitioner_Extension",
+        "PJRT_FFI_Extension",
         "PJRT_GetPjrtApi",
         "PJRT_Layouts_Extension",
         "PJRT_MemoryDescriptions_Extension",

@@ -16,6 +16,8 @@ pub fn generate() -> String {
     let ours: Vec<Item> = files_under(Path::new("abi"))
         .iter()
         .filter(|path| !path.starts_with("abi/build") && !path.starts_with("abi/tests"))
+        // Not PJRT's. Handlers that are built against jaxlib's header test it.
+        .filter(|path| !path.ends_with("xla_ffi.rs"))
         .flat_map(|path| parse(&std::fs::read_to_string(path).expect("abi/ is readable")))
         .collect();
     let upstream = std::env::var_os(UPSTREAM_INCLUDE)

@@ -70,8 +70,6 @@ fn equals_the_recorded_layouts_of_0_120() {
             recorded.insert(format!("{name}.{field} size"), number(&place[1]));
         }
     }
-    // We have no use for the FFI extension.
-    recorded.retain(|key, _| !key.starts_with("PJRT_FFI_"));
 
     let ours = our_facts();
     let differing: Vec<_> =

@@ -33,7 +33,7 @@ pub struct CustomCall<'a> {
     /// Zeros of the types that the program expects, to be filled or replaced.
     pub results: Vec<HostBuffer>,
     call: &'a ExternalCall,
-    context: &'a LaunchContext,
+    pub(crate) context: &'a LaunchContext,
 }
 
 impl CustomCalls {
@@ -42,7 +42,7 @@ impl CustomCalls {
         Self::default()
     }
 
-    /// Adds `function` for `target`, in place of any built-in one. It runs on whichever thread runs
+    /// Adds `function` for `target`, in place of a built-in one or a host's handler. It runs on whichever thread runs
     /// the program, perhaps on several at once. Its error or panic fails the launch.
     #[must_use]
     pub fn with(
@@ -58,11 +58,18 @@ impl CustomCalls {
         self.0.keys().map(String::as_str)
     }
 
-    pub(crate) fn call(
-        &self,
+    pub(crate) fn find(&self, target: &str) -> Option<&Function> {
+        self.0.get(target).map(Arc::as_ref)
+    }
+}
+
+impl CustomCall<'_> {
+    /// Gives `function` the operands and zeroed results, and gives back what it made of those.
+    pub(crate) fn run(
         call: &ExternalCall,
         operands: Vec<Value>,
         context: &LaunchContext,
+        function: impl FnOnce(&mut CustomCall) -> Result<()>,
     ) -> Result<Vec<Value>> {
         let types = call.result_types();
         let operands = operands.into_iter().map(|value| HostValue(value).into_buffer());
@@ -74,7 +81,7 @@ impl CustomCalls {
             context,
         };
         let target = call.target();
-        self.0[target](&mut state)
+        function(&mut state)
             .map_err(|error| error.context(format_args!("custom call @{target}")))?;
         if state.results.len() != types.len() {
             return Err(Error::internal(format_args!(
@@ -88,9 +95,7 @@ impl CustomCalls {
             .map(|(buffer, ty)| HostValue::from(buffer).typed(ty))
             .collect())
     }
-}
 
-impl CustomCall<'_> {
     /// A keyword argument of the `ffi_call`.
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.call.op().setting(self.call.attributes(), name)

@@ -8,7 +8,8 @@ use pjrt_plugin_sdk::{Bytes, HostArray, LaunchContext, Result, TensorType};
 use stablehlo_cpu::{BoxError, Engine, Environment, ExternalCall, Options, Tensor, Value};
 
 use crate::error::from_cpu;
-use crate::{CustomCalls, HostBuffer, HostValue};
+use crate::handlers::BoundCalls;
+use crate::{CustomCall, CustomCalls, HostBuffer, HostValue};
 
 /// A program that runs on the host's CPU. Cheap to clone.
 ///
@@ -21,6 +22,7 @@ struct Inner {
     engine: Engine,
     parameter_types: Vec<Type>,
     custom_calls: CustomCalls,
+    handlers: BoundCalls,
 }
 
 /// How a [`HostProgram`] runs.
@@ -66,11 +68,17 @@ impl HostProgram {
         let options =
             Options::default().flush_subnormals(flush_subnormals).drop_partial_windows(true);
         let options = threads.into_iter().fold(options, Options::threads);
-        let options = custom_calls.targets().fold(options, Options::custom_call_target);
+        let (handlers, bound) = BoundCalls::bind(module, custom_calls)?;
+        let module = bound.as_ref().unwrap_or(module);
+        let options = custom_calls
+            .targets()
+            .chain(handlers.targets())
+            .fold(options, Options::custom_call_target);
         Ok(Self(Arc::new(Inner {
             engine: Engine::new(module, &options).map_err(from_cpu)?,
             parameter_types: module.types(module[module[module.main()?].body()].params()),
             custom_calls: custom_calls.clone(),
+            handlers,
         })))
     }
 
@@ -98,13 +106,14 @@ impl HostProgram {
         arguments: I,
         context: &LaunchContext,
     ) -> Result<impl ExactSizeIterator<Item = HostValue> + use<I>> {
-        let Inner { engine, parameter_types, custom_calls } = &*self.0;
+        let Inner { engine, parameter_types, custom_calls, handlers } = &*self.0;
         let mut types = parameter_types.iter();
         let arguments = arguments.into_iter().map(|argument| match types.next() {
             Some(ty) => argument.typed(ty),
             None => argument.0,
         });
-        let results = engine.run(arguments.collect(), &Surroundings { context, custom_calls });
+        let results =
+            engine.run(arguments.collect(), &Surroundings { context, custom_calls, handlers });
         Ok(results.map_err(from_cpu)?.into_iter().map(HostValue))
     }
 }
@@ -112,6 +121,7 @@ impl HostProgram {
 struct Surroundings<'a> {
     context: &'a LaunchContext,
     custom_calls: &'a CustomCalls,
+    handlers: &'a BoundCalls,
 }
 
 impl Environment for Surroundings<'_> {
@@ -162,6 +172,10 @@ impl Environment for Surroundings<'_> {
         call: &ExternalCall,
         operands: Vec<Value>,
     ) -> Result<Vec<Value>, BoxError> {
-        Ok(self.custom_calls.call(call, operands, self.context)?)
+        let function = self.custom_calls.find(call.target());
+        Ok(CustomCall::run(call, operands, self.context, |state| match function {
+            Some(function) => function(state),
+            None => self.handlers.run(call, state),
+        })?)
     }
 }

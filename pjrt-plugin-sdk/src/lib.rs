@@ -30,6 +30,7 @@ mod diagnostics;
 mod dump;
 mod error;
 mod export;
+pub mod ffi;
 mod health;
 mod host_memory;
 mod in_flight_limit;
@@ -51,6 +52,7 @@ mod topology;
 mod traits;
 mod work_queue;
 mod workers;
+mod xla_data;
 
 pub use bytes::Bytes;
 pub use cluster::Cluster;

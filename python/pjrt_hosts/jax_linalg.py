@@ -2,10 +2,11 @@
 
 import functools
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from .jax_private import LoweringRule, private, set_rule
+from . import jax_linalg_calls
+from .jax_private import LoweringRule, generic_rule, private, set_rule
 
 # Each feature's primitive in `jax._src.lax.linalg`.
 _ON_HOST = {
@@ -18,16 +19,36 @@ _ON_HOST = {
 }
 
 
-def unlocks(eigh_custom_call: bool) -> dict[str, Callable[[str], None]]:
+def unlocks(eigh_custom_call: bool, linear_algebra_calls: bool) -> dict[str, Callable[[str], None]]:
     """One unlock for each decomposition."""
     on_host = {**_ON_HOST, "eigh": "eigh_p", "svd": "svd_p"}
-    on_device = {"eigh": _unlock_eigh, "svd": _unlock_svd} if eigh_custom_call else {}
+    with_eigh = {"eigh": jax_linalg_calls.unlock_eigh, "svd": _unlock_svd}
     return {
         **{name: functools.partial(_unlock_on_host, which) for name, which in on_host.items()},
         "pivoted QR": _unlock_pivoted_qr,
-        "LU of sharded arrays": _unlock_sharded_lu,
-        **on_device,
+        "LU": functools.partial(_unlock_on_shards, "lu_p"),
+        "pivots": functools.partial(_unlock_on_shards, "lu_pivots_to_permutation_p"),
+        "spsolve": _unlock_spsolve,
+        **(with_eigh if eigh_custom_call else {}),
+        **(jax_linalg_calls.unlocks() if linear_algebra_calls else {}),
     }
+
+
+class _RulesWithSpsolve(dict[Any, Any]):
+    """A platform's rules, and the CPU's for `spsolve`, whose module is too slow to import early."""
+
+    def __contains__(self, primitive: object) -> bool:
+        return super().__contains__(primitive) or getattr(primitive, "name", None) == "spsolve"
+
+    def __missing__(self, primitive: Any) -> Any:
+        if primitive not in self:
+            raise KeyError(primitive)
+        return private("interpreters.mlir")._platform_specific_lowerings["cpu"][primitive]
+
+
+def _unlock_spsolve(platform: str) -> None:
+    rules = private("interpreters.mlir")._platform_specific_lowerings
+    rules[platform] = _RulesWithSpsolve(rules[platform])
 
 
 def _unlock_on_host(name: str, platform: str) -> None:
@@ -41,7 +62,7 @@ def _unlock_pivoted_qr(platform: str) -> None:
         _unlock_on_host("geqp3_p", platform)
 
 
-def _unlock_sharded_lu(platform: str) -> None:
+def _unlock_on_shards(name: str, platform: str) -> None:
     """JAX's generic rules fail its own checks once a type says how its array is sharded."""
     jax, linalg = importlib.import_module("jax"), private("lax.linalg")
     # Before that, no type does.
@@ -58,13 +79,8 @@ def _unlock_sharded_lu(platform: str) -> None:
             )
             return generic(ctx.replace(avals_in=given, avals_out=made), *operands, **parameters)
 
-    for primitive in (linalg.lu_p, linalg.lu_pivots_to_permutation_p):
-        set_rule(primitive, functools.partial(rule, _generic_rule(primitive)), platform)
-
-
-def _generic_rule(primitive: Any) -> Any:
-    entry = private("interpreters.mlir")._lowerings[primitive]
-    return getattr(entry, "rule", entry)
+    primitive = getattr(linalg, name)
+    set_rule(primitive, functools.partial(rule, generic_rule(primitive)), platform)
 
 
 def _host_rule(primitive: Any) -> LoweringRule:
@@ -84,36 +100,10 @@ def _host_rule(primitive: Any) -> LoweringRule:
     return rule
 
 
-def _unlock_eigh(platform: str) -> None:
-    mlir, ir = private("interpreters.mlir"), private("lib.mlir").ir
-    custom_call, element_type, lower_fun = mlir.custom_call, mlir.dtype_to_ir_type, mlir.lower_fun
-
-    def rule(
-        ctx: Any, operand: Any, *, lower: bool, subset_by_index: Sequence[int] | None, **_: Any
-    ) -> Any:
-        (matrix,), (_vectors, values) = ctx.avals_in, ctx.avals_out
-        values_type = ir.RankedTensorType.get(matrix.shape[:-1], element_type(values.dtype))
-        # As XLA spells it: the triangle, whether to sort, most sweeps, tolerance.
-        results = custom_call(
-            "Eigh",
-            result_types=[operand.type, values_type],
-            operands=[operand],
-            backend_config=f"{int(lower)},1,100,1e-6",
-            api_version=1,
-        ).results
-        if subset_by_index is None:
-            return results
-        whole = ctx.replace(avals_in=[matrix, values.update(shape=matrix.shape[:-1])])
-        subset = slice(*subset_by_index)
-        return lower_fun(lambda *both: [each[..., subset] for each in both])(whole, *results)
-
-    set_rule(private("lax.linalg").eigh_p, rule, platform)
-
-
 def _unlock_svd(platform: str) -> None:
     """JAX's generic rule builds on `eigh`, but refuses a request for another algorithm."""
     primitive = private("lax.linalg").svd_p
-    generic, on_host = _generic_rule(primitive), _host_rule(primitive)
+    generic, on_host = generic_rule(primitive), _host_rule(primitive)
 
     def rule(ctx: Any, operand: Any, *, algorithm: Any = None, **parameters: Any) -> Any:
         if algorithm is None or algorithm.name in ("DEFAULT", "POLAR"):

@@ -15,3 +15,9 @@ def private(module: str) -> Any:
 def set_rule(primitive: object, rule: LoweringRule, platform: str) -> None:
     """Gives a primitive its lowering rule on one platform."""
     private("interpreters.mlir").register_lowering(primitive, rule, platform=platform)
+
+
+def generic_rule(primitive: object) -> Any:
+    """The rule that a primitive has on any platform without one of its own."""
+    entry = private("interpreters.mlir")._lowerings[primitive]
+    return getattr(entry, "rule", entry)

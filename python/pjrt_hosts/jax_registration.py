@@ -8,14 +8,17 @@ from pathlib import Path
 from .jax_private import private
 
 
-def register(name: str, library: Path, options: Mapping[str, object], priority: int) -> None:
-    """Registers the plugin, unless the environment names a library for the same platform."""
+def register(name: str, library: Path, options: Mapping[str, object], priority: int) -> Path:
+    """Registers the plugin, unless the environment names a library for the same platform.
+
+    Gives the library that JAX will use.
+    """
     bridge = private("xla_bridge")
-    if name in _names_in_environment():
+    if named := _libraries_in_environment().get(name):
         # JAX loads that library next, and would refuse to load the name twice. Until then a
         # placeholder makes the platform known, which lowering rules need.
         bridge.register_backend_factory(name, lambda: None)
-        return
+        return named
     # JAX drops the user's create options under `jax.distributed` if these are None.
     bridge.register_plugin(name, library_path=str(library), options=options, priority=priority)
     if priority < 0:
@@ -24,8 +27,9 @@ def register(name: str, library: Path, options: Mapping[str, object], priority: 
         with contextlib.suppress(AttributeError):
             registration = bridge._backend_factories[name]
             registration.fail_quietly, registration.experimental = True, False
+    return library
 
 
-def _names_in_environment() -> set[str]:
+def _libraries_in_environment() -> dict[str, Path]:
     entries = os.environ.get("PJRT_NAMES_AND_LIBRARY_PATHS", "").split(",")
-    return {entry.partition(os.pathsep)[0] for entry in entries}
+    return {name: Path(path) for name, _, path in (x.partition(os.pathsep) for x in entries)}

@@ -1,5 +1,6 @@
 """What a vendor says about a plugin, and the two entry points that follow from it."""
 
+import functools
 import importlib.metadata
 import os
 import warnings
@@ -7,7 +8,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
-from . import jax_callbacks, jax_compilation, jax_linalg, jax_registration
+from . import (
+    jax_arrays,
+    jax_callbacks,
+    jax_compilation,
+    jax_ffi,
+    jax_linalg,
+    jax_partitioning,
+    jax_registration,
+)
 
 OptionValue = str | int | float | bool | list[int]
 
@@ -26,8 +35,10 @@ class Plugin:
         options: Create options for the client.
         priority: JAX's default backend is the one with the highest; its CPU backend has 0. Below
             0, the plugin also keeps quiet unless it is asked for, even if it cannot start.
-        eigh_custom_call: Whether the plugin runs the `Eigh` custom call. If so `eigh` and `svd`
-            run on the device, and otherwise on the host.
+        eigh_custom_call: Whether the plugin runs the `Eigh` custom call. If so `eigh` uses it, and
+            `svd` is JAX's polar method on top of it, which loses small singular values.
+        linear_algebra_calls: Whether the plugin runs all of the SDK's custom calls for linear
+            algebra. Without either, the decompositions call back to JAX's CPU backend.
     """
 
     name: str
@@ -36,17 +47,25 @@ class Plugin:
     options: Mapping[str, OptionValue] = field(default_factory=dict)
     priority: int = 400
     eigh_custom_call: bool = False
+    linear_algebra_calls: bool = False
 
     def register_with_jax(self) -> None:
         """The `initialize` function of a `jax_plugins` entry point."""
-        jax_registration.register(self.name, self.library, self._create_options(), self.priority)
+        options = self._create_options()
+        library = jax_registration.register(self.name, self.library, options, self.priority)
         unlocks: dict[str, Callable[[str], None]] = {
             "donation": jax_compilation.unlock_donation,
             "the persistent compilation cache": jax_compilation.unlock_persistent_cache,
             "host callbacks": jax_callbacks.unlock_callbacks,
             "jax.debug": jax_callbacks.unlock_debugging,
             "checkify": jax_callbacks.unlock_checkify,
-            **jax_linalg.unlocks(self.eigh_custom_call),
+            "jax.ffi": functools.partial(jax_ffi.unlock_ffi, library),
+            "inspect_array_sharding": functools.partial(
+                jax_partitioning.unlock_inspection, library
+            ),
+            "buffer_callback": jax_arrays.unlock_buffer_callback,
+            "DLPack": jax_arrays.unlock_dlpack,
+            **jax_linalg.unlocks(self.eigh_custom_call, self.linear_algebra_calls),
         }
         failures = []
         for feature, unlock in unlocks.items():
@@ -75,5 +94,6 @@ def _installed_mpi_library() -> Path | None:
         files = importlib.metadata.files("mpich") or []
     except importlib.metadata.PackageNotFoundError:
         return None
-    found = (Path(file.locate()).resolve() for file in files if file.name == "libmpi_abi.so.1")
+    names = ("libmpi_abi.so.0", "libmpi_abi.so.1")
+    found = (Path(file.locate()).resolve() for file in files if file.name in names)
     return next(found, None)

@@ -87,20 +87,20 @@ fn unsupported_element(name: &str) -> Error {
     Error::unimplemented(format_args!("StableHLO has no element type {name}"))
 }
 
-/// The order of a layout's dimensions, slowest first, or `None` if the data is row-major.
+/// `ty` with a layout that a host names, or as it is if that is null.
 ///
 /// # Safety
 ///
 /// `layout` is null or valid. Its `struct_size` is not read: hosts leave it unset.
-pub(super) unsafe fn read_dimension_order(
+pub(super) unsafe fn with_layout(
+    whole: ValueType,
     layout: *const PJRT_Buffer_MemoryLayout,
-    ty: &ValueType,
-) -> Result<Option<Vec<usize>>> {
+) -> Result<ValueType> {
     // SAFETY: passed on from the caller.
-    let Some(layout) = unsafe { layout.as_ref() }.filter(|_| !ty.is_token()) else {
-        return Ok(None);
+    let Some(layout) = unsafe { layout.as_ref() }.filter(|_| !whole.is_token()) else {
+        return Ok(whole);
     };
-    let ty = ty.tensor();
+    let ty = whole.tensor();
     let order = match layout.r#type {
         PJRT_Buffer_MemoryLayout_Type::Tiled => {
             // SAFETY: the type says which member of the union is set.
@@ -129,9 +129,7 @@ pub(super) unsafe fn read_dimension_order(
             return Err(Error::invalid_argument(format_args!("{other} is not a type of layout")));
         }
     };
-    let moves_data =
-        ty.element_count() > 0 && !order.iter().filter(|&&axis| ty.dims()[axis] > 1).is_sorted();
-    Ok(moves_data.then_some(order))
+    Ok(whole.in_order(order))
 }
 
 fn order_of_strides(steps: &[i64], ty: &TensorType) -> Result<Vec<usize>> {
@@ -157,11 +155,11 @@ pub(super) fn strides_of_order(order: &[usize], ty: &TensorType) -> Vec<i64> {
     steps
 }
 
-/// The type of a new buffer, whose layout must be the SDK's only one.
+/// The type of a new buffer.
 ///
 /// # Safety
 ///
-/// As for [`read_type`] and [`read_dimension_order`].
+/// As for [`read_type`] and [`with_layout`].
 pub(super) unsafe fn read_device_type(
     element: PJRT_Buffer_Type,
     dims: *const i64,
@@ -169,14 +167,7 @@ pub(super) unsafe fn read_device_type(
     layout: *const PJRT_Buffer_MemoryLayout,
 ) -> Result<ValueType> {
     // SAFETY: passed on from the caller.
-    let ty = unsafe { read_type(element, dims, rank) }?;
-    // SAFETY: passed on from the caller.
-    match unsafe { read_dimension_order(layout, &ty) }? {
-        None => Ok(ty),
-        Some(order) => Err(Error::unimplemented(format_args!(
-            "device buffers are row-major; a {ty} cannot have its dimensions in the order {order:?}"
-        ))),
-    }
+    unsafe { with_layout(read_type(element, dims, rank)?, layout) }
 }
 
 /// The bytes of a `ty` that a raw copy names.

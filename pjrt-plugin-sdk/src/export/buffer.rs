@@ -15,7 +15,7 @@ use crate::{Completion, Promise, Result, panics};
 
 pub(super) struct BufferHandle {
     pub(super) state: BufferState,
-    minor_to_major: OnceLock<Box<[i64]>>,
+    minor_to_major: OnceLock<Box<[usize]>>,
     /// The first answer stands: JAX asks twice for one read, and aborts if the answers differ.
     is_on_cpu: OnceLock<bool>,
     pub(super) client: ClientHandle,
@@ -64,8 +64,7 @@ pub(super) fn memory_layout(
     buffer: &BufferHandle,
     args: &mut PJRT_Buffer_GetMemoryLayout_Args,
 ) -> Result<()> {
-    let rank = buffer.state.ty.dims().len() as i64;
-    let order = buffer.minor_to_major.get_or_init(|| (0..rank).rev().collect());
+    let order = buffer.minor_to_major.get_or_init(|| buffer.state.ty.minor_to_major().into());
     let (minor_to_major, minor_to_major_size) = raw::lend(order);
     args.layout = PJRT_Buffer_MemoryLayout {
         r#type: PJRT_Buffer_MemoryLayout_Type::Tiled,

@@ -127,6 +127,7 @@ pub(super) unsafe fn view(
         let ty = array::read_device_type(args.element_type, args.dims, args.num_dims, args.layout)?;
         (client.destination(args.device, args.memory)?, ty)
     };
+    ty.require_row_major("a view")?;
     let address = args.device_buffer_ptr.expose_provenance();
     let (state, released) = if client.runtime.plugin.shares_host_memory {
         // SAFETY: the host's contract, and on this platform a device address is a host address.

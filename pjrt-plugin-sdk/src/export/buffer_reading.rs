@@ -21,7 +21,7 @@ pub(super) unsafe fn to_host_buffer(
     require_field(args, &args.event)?;
     let (ty, size) = (&buffer.state.ty, buffer.state.tensor_type().byte_size());
     // SAFETY: the host's contract.
-    let order = unsafe { array::read_dimension_order(args.host_layout, ty) }?;
+    let on_host = unsafe { array::with_layout(ty.clone(), args.host_layout) }?;
     // A null destination asks for the size. But it is also where some hosts keep an empty array,
     // and then they wait for the event.
     if args.dst.is_null() {
@@ -34,9 +34,9 @@ pub(super) unsafe fn to_host_buffer(
     let reader = buffer.state.reader()?;
     // SAFETY: the host leaves `dst` to us until the event ends, which is after the space is dropped.
     let space = unsafe { LentSpace::new(args.dst.cast(), size) };
-    args.event = event::to_host(match order {
+    args.event = event::to_host(match on_host.transposition() {
         None => reader.download(space),
-        Some(order) => reader.download_transposed(&order, space),
+        Some(order) => reader.download_transposed(order, space),
     });
     Ok(())
 }
@@ -46,11 +46,16 @@ pub(super) unsafe fn copy_raw_to_host(
     args: &mut PJRT_Buffer_CopyRawToHost_Args,
 ) -> Result<()> {
     require_field(args, &args.event)?;
-    let range = array::byte_range(args.offset, args.transfer_size, buffer.state.tensor_type())?;
+    let range = raw_range(buffer, args.offset, args.transfer_size)?;
     // SAFETY: the host's contract.
     args.event =
         event::to_host(unsafe { copy_range(buffer.state.reader()?, range, args.dst.cast()) }?);
     Ok(())
+}
+
+fn raw_range(buffer: &BufferHandle, offset: i64, size: i64) -> Result<Range<usize>> {
+    buffer.state.ty.require_row_major("a raw copy")?;
+    array::byte_range(offset, size, buffer.state.tensor_type())
 }
 
 /// # Safety
@@ -92,7 +97,7 @@ pub(super) fn copy_raw_to_host_future(
         });
     }
     require_field(args, &args.future_ready_callback)?;
-    let range = array::byte_range(args.offset, args.transfer_size, buffer.state.tensor_type())?;
+    let range = raw_range(buffer, args.offset, args.transfer_size)?;
     let (reader, (copied, done)) = (buffer.state.reader()?, Completion::pending());
     args.event = event::to_host(done);
     args.callback_data =

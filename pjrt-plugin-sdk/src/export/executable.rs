@@ -35,14 +35,13 @@ pub(super) struct PortArrays {
 
 impl PortArrays {
     fn new(ports: &[Port]) -> Self {
-        let ranks: Vec<_> = ports.iter().map(|port| port.ty.dims().len()).collect();
         Self {
             element_types: ports.iter().map(|port| array::element_type_of(&port.ty)).collect(),
             dims: ports.iter().flat_map(|port| port.ty.dims()).copied().collect(),
             memory_kinds: ports.iter().map(|port| port.memory.name()).collect(),
             shardings: ports.iter().map(Port::encode_sharding).collect(),
-            layouts: LayoutList::row_major(&ranks),
-            ranks,
+            layouts: LayoutList::of(ports),
+            ranks: ports.iter().map(|port| port.ty.dims().len()).collect(),
         }
     }
 }

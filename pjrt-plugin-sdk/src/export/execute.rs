@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pjrt_abi::*;
 use smallvec::SmallVec;
 
@@ -13,18 +14,24 @@ use super::versioned::{read_versioned, require_field};
 use super::{event, host_callbacks, named_values, raw};
 use crate::Result;
 use crate::error::require;
+use crate::launch::UserData;
 use crate::runtime::{Compiled, Execution, LocalDevice, Row};
 
-/// It carries data for XLA's FFI, of which the SDK has none. The byte gives each its own address.
-pub(super) struct ContextHandle {
-    _distinct: u8,
-}
+/// Data for the handlers of custom calls.
+#[derive(Default)]
+pub(super) struct ContextHandle(Mutex<Arc<UserData>>);
 
 handle!(owned ContextHandle => PJRT_ExecuteContext);
 
+impl ContextHandle {
+    pub(super) fn add_user_data(&self, type_id: i64, address: usize) {
+        Arc::make_mut(&mut self.0.lock()).insert(type_id, address);
+    }
+}
+
 pub(super) fn create_context(args: &mut PJRT_ExecuteContext_Create_Args) -> Result<()> {
     require_field(args, &args.context)?;
-    args.context = ContextHandle { _distinct: 0 }.into_raw();
+    args.context = ContextHandle::default().into_raw();
     Ok(())
 }
 
@@ -71,7 +78,10 @@ unsafe fn execute_on(
     };
     require!(output_lists.iter().all(|list| !list.is_null()), "a list of outputs is null");
 
-    let execution = Execution { device, undonated, options: custom_options };
+    // SAFETY: the host's contract.
+    let context = unsafe { ContextHandle::borrow_optional(options.context) };
+    let user_data = context.map(|context| context.0.lock().clone());
+    let execution = Execution { device, undonated, options: custom_options, user_data };
     for (row, mut outputs) in handle.loaded.execute(&rows, execution)?.drain(..).enumerate() {
         for (index, state) in outputs.buffers.drain(..).enumerate() {
             // SAFETY: the host made room for each output.

@@ -67,6 +67,7 @@ pub(super) unsafe fn transfer_data(
 ) -> Result<()> {
     require_field(args, &args.done_with_h2d_transfer)?;
     let upload = manager.upload(args.buffer_index)?;
+    upload.ty.require_row_major("a raw transfer")?;
     let range = array::byte_range(args.offset, args.transfer_size, upload.ty.tensor())?;
     // SAFETY: the host's contract.
     let piece = unsafe { raw::bytes(args.data.cast(), range.len(), "data") }?;
@@ -84,10 +85,11 @@ pub(super) unsafe fn transfer_literal(
     // SAFETY: the host's contract.
     let ty =
         unsafe { array::read_type(args.shape_element_type, args.shape_dims, args.shape_num_dims) }?;
-    require!(ty == upload.ty, "a {ty} cannot fill a {}", upload.ty);
+    require!(ty.tensor() == upload.ty.tensor(), "a {ty} cannot fill a {}", upload.ty);
     // SAFETY: the host's contract.
-    let order = unsafe { array::read_dimension_order(args.shape_layout, &ty) }?;
-    let steps = order.map_or_else(Vec::new, |order| array::strides_of_order(&order, ty.tensor()));
+    let ty = unsafe { array::with_layout(ty, args.shape_layout) }?;
+    let strides = |order| array::strides_of_order(order, ty.tensor());
+    let steps = ty.transposition().map_or_else(Vec::new, strides);
     // SAFETY: the host's contract.
     let (literal, _) =
         unsafe { super::buffer_creation::borrow_array(args.data.cast(), &ty, &steps, Loan::Call) }?;

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use stablehlo_ir::Op;
@@ -6,6 +7,9 @@ use stablehlo_ir::replica_groups::{DeviceGroups, DevicePairs};
 use super::assignment::{Assignment, Peer};
 use super::host_channels::HostChannels;
 use crate::{Completion, Group, NamedValues, Result};
+
+/// The addresses that a host gives to the handlers of custom calls, by the ids of their types.
+pub(crate) type UserData = BTreeMap<i64, usize>;
 
 /// All of a [`Launch`](super::Launch) but its buffers. Cheap to clone, and free to move to the
 /// thread that does the work.
@@ -16,6 +20,7 @@ pub struct LaunchContext {
     pub(crate) group: Group,
     pub(crate) host: HostChannels,
     pub(crate) options: Option<Arc<NamedValues>>,
+    pub(crate) user_data: Option<Arc<UserData>>,
 }
 
 impl LaunchContext {
@@ -28,6 +33,7 @@ impl LaunchContext {
             group: Group::none(),
             host: HostChannels::none(),
             options: None,
+            user_data: None,
         }
     }
 

@@ -8,6 +8,7 @@ mod request;
 pub(crate) use assignment::Assignment;
 pub use assignment::Peer;
 pub use context::LaunchContext;
+pub(crate) use context::UserData;
 pub use host_channels::HostChannels;
 pub(crate) use host_channels::{HostCallbacks, SendSizes, is_in_host_callback};
 pub use request::{Argument, Launch};

@@ -1,8 +1,11 @@
 //! A program after partitioning.
 
+use std::sync::Arc;
+
 use stablehlo_ir::{Module, PartitionOptions, Sharding, Version, bytecode};
 
 use super::options::CompileOptions;
+use super::partitioners::Partitioners;
 use crate::Result;
 
 /// What each device runs. It is the same on all of them; they differ in `partition_id`,
@@ -17,10 +20,13 @@ pub struct DeviceProgram {
 impl DeviceProgram {
     pub(super) fn new(global: &Module, options: &CompileOptions) -> Result<Self> {
         let _span = tracing::debug_span!("partition").entered();
+        let normalized = stablehlo_ir::normalize(global)?;
+        let global = normalized.as_ref().unwrap_or(global);
         stablehlo_ir::check_supported(global)?;
         let options = PartitionOptions::new(options.replicas, options.partitions)
             .open_params(options.open_parameters.clone())
-            .open_results(options.open_results.clone());
+            .open_results(options.open_results.clone())
+            .custom_partitioner(Arc::new(Partitioners));
         let partitioned = stablehlo_ir::partition(global, &options)?;
         Ok(Self {
             parameter_shardings: partitioned.param_shardings().into(),
@@ -39,7 +45,8 @@ impl DeviceProgram {
         })
     }
 
-    /// Plain, verified StableHLO at per-device shapes, with no sharding annotation.
+    /// Plain, verified StableHLO at per-device shapes, with no sharding annotation. It has been
+    /// [normalized](stablehlo_ir::normalize), so it has no quantized type or asynchronous op.
     pub fn module(&self) -> &Module {
         &self.module
     }

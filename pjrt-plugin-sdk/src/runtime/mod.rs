@@ -15,6 +15,6 @@ mod value_type;
 pub(crate) use buffer::{BufferState, Memory, PiecewiseUpload, Placeholder, Reader};
 pub(crate) use client::Runtime;
 pub(crate) use device::LocalDevice;
-pub(crate) use executable::{Compiled, Execution, Loaded, Port, Row, Unloaded, row_major_layout};
+pub(crate) use executable::{Compiled, Execution, Loaded, Port, Row, Unloaded};
 pub(crate) use plugin::Plugin;
 pub(crate) use value_type::ValueType;

@@ -2,5 +2,5 @@
 
 from ._hosts import Plugin
 
-plugin = Plugin("wgpu", eigh_custom_call=True)
+plugin = Plugin("wgpu", linear_algebra_calls=True)
 initialize = plugin.register_with_jax

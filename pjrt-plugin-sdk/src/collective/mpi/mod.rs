@@ -69,7 +69,12 @@ pub(crate) fn connect(
 fn open_library(options: &CreateOptions) -> Result<Library> {
     let read = |values: &crate::NamedValues, name: &str| Ok(values.string(name)?.map(String::from));
     let path = options.setting(LIBRARY_OPTION, LIBRARY_VARIABLE, read)?;
-    Library::open(path.as_deref().unwrap_or(DEFAULT_LIBRARY)).map_err(|error| {
+    // MPICH 5.0.1 numbers the same ABI 0.
+    let default = || {
+        Library::open(DEFAULT_LIBRARY)
+            .or_else(|error| Library::open("libmpi_abi.so.0").or(Err(error)))
+    };
+    path.as_deref().map_or_else(default, Library::open).map_err(|error| {
         Error::failed_precondition(format_args!(
             "a job of several processes needs an MPI library with the standard ABI, and {error}. \
              Install one (`pip install mpich`), and if the loader does not find it, set \

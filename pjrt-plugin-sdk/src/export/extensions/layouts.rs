@@ -1,4 +1,4 @@
-//! The Layouts extension. To a host every buffer is row-major, whatever the backend does with it.
+//! The Layouts extension. The default is row-major, whatever the backend does with a buffer.
 
 use pjrt_abi::*;
 
@@ -8,16 +8,15 @@ use crate::export::client::ClientHandle;
 use crate::export::executable::ExecutableHandle;
 use crate::export::guard::slot;
 use crate::export::handle::OwnedHandle;
-use crate::export::layout::RowMajor;
+use crate::export::layout::LayoutHandle;
 use crate::export::topology::TopologyHandle;
 use crate::export::versioned::require_field;
 use crate::export::{array, raw};
-use crate::runtime::row_major_layout;
 
 pub(super) fn table() -> PJRT_Layouts_Extension {
     PJRT_Layouts_Extension {
         base: Versioned::new(),
-        PJRT_Layouts_MemoryLayout_Destroy: slot!(destroy RowMajor, PJRT_Layouts_MemoryLayout_Destroy_Args.layout),
+        PJRT_Layouts_MemoryLayout_Destroy: slot!(destroy LayoutHandle, PJRT_Layouts_MemoryLayout_Destroy_Args.layout),
         PJRT_Layouts_MemoryLayout_Serialize: slot!(serialize, layout),
         PJRT_Layouts_PJRT_Client_GetDefaultLayout: slot!(client_default, client),
         PJRT_Layouts_PJRT_Buffer_MemoryLayout: slot!(of_buffer, buffer),
@@ -27,14 +26,17 @@ pub(super) fn table() -> PJRT_Layouts_Extension {
     }
 }
 
-fn serialize(layout: &RowMajor, args: &mut PJRT_Layouts_MemoryLayout_Serialize_Args) -> Result<()> {
+fn serialize(
+    layout: &LayoutHandle,
+    args: &mut PJRT_Layouts_MemoryLayout_Serialize_Args,
+) -> Result<()> {
     require_field(args, &args.serialized_layout_deleter)?;
     (
         args.serialized_bytes,
         args.serialized_bytes_size,
         args.serialized_layout,
         args.serialized_layout_deleter,
-    ) = raw::give(row_major_layout(layout.rank).into_bytes());
+    ) = raw::give(layout.text.clone().into_bytes());
     Ok(())
 }
 
@@ -45,7 +47,7 @@ unsafe fn client_default(
     require_field(args, &args.layout)?;
     // SAFETY: the host's contract.
     let ty = unsafe { array::read_type(args.r#type, args.dims, args.num_dims) }?;
-    args.layout = RowMajor { rank: ty.dims().len() }.into_raw();
+    args.layout = LayoutHandle::of(&ty).into_raw();
     Ok(())
 }
 
@@ -56,7 +58,7 @@ unsafe fn topology_default(
     require_field(args, &args.layout)?;
     // SAFETY: the host's contract.
     let ty = unsafe { array::read_type(args.r#type, args.dims, args.num_dims) }?;
-    args.layout = RowMajor { rank: ty.dims().len() }.into_raw();
+    args.layout = LayoutHandle::of(&ty).into_raw();
     Ok(())
 }
 
@@ -65,7 +67,7 @@ fn of_buffer(
     args: &mut PJRT_Layouts_PJRT_Buffer_MemoryLayout_Args,
 ) -> Result<()> {
     require_field(args, &args.layout)?;
-    args.layout = RowMajor { rank: buffer.state.ty.dims().len() }.into_raw();
+    args.layout = LayoutHandle::of(&buffer.state.ty).into_raw();
     Ok(())
 }
 

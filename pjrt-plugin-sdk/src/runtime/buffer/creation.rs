@@ -132,6 +132,7 @@ impl BufferState {
 
     /// The same bytes as another type.
     pub(crate) fn bitcast(&self, ty: ValueType) -> Result<Self> {
+        self.ty.require_row_major("a bitcast").and(ty.require_row_major("a bitcast"))?;
         let (from, to) = (self.tensor_type(), ty.tensor());
         let bits = |ty: &TensorType| ty.element().bit_width().min(8);
         let same_size = bits(from) == bits(to) && from.byte_size() == to.byte_size();

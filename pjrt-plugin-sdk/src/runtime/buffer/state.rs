@@ -95,11 +95,13 @@ impl BufferState {
     /// An unfinished buffer says no. A host would otherwise wait for the address, perhaps holding
     /// Python's lock, which the work may need for a callback.
     pub(crate) fn is_readable_in_place(&self) -> bool {
-        self.contents().is_ok_and(|contents| contents.is_readable_in_place())
+        self.ty.transposition().is_none()
+            && self.contents().is_ok_and(|contents| contents.is_readable_in_place())
     }
 
     /// Blocks until the value is ready.
     pub(crate) fn address(&self) -> Result<usize> {
+        self.ty.require_row_major("an address")?;
         let pinned = self.state.lock().pins.last().cloned();
         pinned.map_or_else(|| self.contents(), Ok)?.address()
     }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::loaded::{Loaded, Target};
 use crate::collective::ProgramIdentity;
 use crate::error::require;
-use crate::launch::INLINE_ARGUMENTS;
+use crate::launch::{INLINE_ARGUMENTS, UserData};
 use crate::runtime::backend::{self, Array, Inputs, Request};
 use crate::runtime::buffer::{BufferState, Gone};
 use crate::runtime::device::LocalDevice;
@@ -21,6 +21,7 @@ pub(crate) struct Execution<'a> {
     /// Parameters that are not to be donated, whatever the program says.
     pub(crate) undonated: &'a [i64],
     pub(crate) options: Option<Arc<NamedValues>>,
+    pub(crate) user_data: Option<Arc<UserData>>,
 }
 
 /// What one device is given.
@@ -63,7 +64,7 @@ impl Loaded {
         rows: &[Row],
         execution: Execution,
     ) -> Result<SmallVec<[Outputs; 1]>> {
-        let Execution { device, undonated, options } = execution;
+        let Execution { device, undonated, options, user_data } = execution;
         let executable = self.executable()?;
         let targets = self.targets_for(device)?;
         // On all devices before any job exists, or two threads could wait for each other's jobs.
@@ -80,6 +81,7 @@ impl Loaded {
                     group: Group::none(),
                     host: row.host.clone(),
                     options: options.clone(),
+                    user_data: user_data.clone(),
                 },
                 results: &self.compiled.interface.launch_results,
             });

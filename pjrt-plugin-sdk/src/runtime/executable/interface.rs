@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use prost::Message;
-use stablehlo_ir::{Sharding, Type};
+use stablehlo_ir::{Op, Operation, Sharding, Type};
 
 use crate::error::require;
 use crate::launch::Results;
 use crate::runtime::value_type::ValueType;
+use crate::xla_data::OpSharding;
 use crate::{Description, Error, MemoryKind, Program, Result, Topology};
 
 pub(crate) struct Interface {
@@ -47,7 +48,8 @@ impl Interface {
         let partitions = program.partition_count();
         let mut parameters =
             ports("parameter", signature.params(), parameter_shardings, partitions)?;
-        let results = ports("result", signature.results(), result_shardings, partitions)?;
+        let mut results = ports("result", signature.results(), result_shardings, partitions)?;
+        follow_constraints(&mut results, program);
         keep_useless_donors(&mut parameters, signature.params(), &results);
         let places = results.iter().map(|port| (port.ty.tensor().clone(), port.memory));
         Ok(Self { parameters, launch_results: Results::new(places).into(), results })
@@ -97,8 +99,10 @@ impl Port {
             _ => true,
         };
         require!(fits, "the sharding {sharding} is not one of {partitions} partitions");
-        declared.ty().check_supported()?;
-        let ty: ValueType = match declared.ty() {
+        let stored = stablehlo_ir::storage_type(declared.ty());
+        let global = stored.as_ref().unwrap_or(declared.ty());
+        global.check_supported()?;
+        let ty: ValueType = match global {
             Type::Tensor(global) => sharding.shard_type(global)?.into(),
             Type::Token => ValueType::token(),
             other => {
@@ -107,7 +111,7 @@ impl Port {
                 return Err(Error::unimplemented(message));
             }
         };
-        check_layout(declared.layout_mode(), ty.dims().len())?;
+        let ty = with_layout(ty, declared.layout_mode())?;
         let name = declared.memory_kind().filter(|name| !name.is_empty()).unwrap_or("device");
         let memory = MemoryKind::from_name(name)
             .ok_or_else(|| Error::invalid_argument(format_args!("unknown memory kind {name:?}")))?;
@@ -116,60 +120,42 @@ impl Port {
 
     /// The sharding as a serialized `OpSharding`.
     pub(crate) fn encode_sharding(&self) -> Vec<u8> {
-        let numbers = |list: &[usize]| list.iter().map(|&number| number as i64).collect();
-        let mut message = OpSharding::default();
-        match &self.sharding {
-            Sharding::Maximal(partition) => {
-                (message.kind, message.tiles, message.partitions) =
-                    (MAXIMAL, vec![1], numbers(&[*partition]));
-            }
-            Sharding::Tiled(tiling) => {
-                message.kind = TILED;
-                message.tiles = numbers(&tiling.assignment_dims());
-                message.partitions = numbers(tiling.partitions());
-                match (tiling.unreduced() > 1, tiling.replication() > 1) {
-                    (false, replicates) => message.last_dimension_replicates = replicates,
-                    (true, false) => message.last_dimensions = vec![UNREDUCED],
-                    (true, true) => message.last_dimensions = vec![UNREDUCED, REPLICATED],
-                }
-            }
-            _ => message.kind = REPLICATED,
+        OpSharding::of(&self.sharding).encode_to_vec()
+    }
+}
+
+/// `ty` with the layout that a port states, in XLA's notation: `{0,1}` is column-major.
+fn with_layout(ty: ValueType, mode: Option<&str>) -> Result<ValueType> {
+    let Some(layout) = mode.filter(|mode| !["default", "auto"].contains(mode)) else {
+        return Ok(ty);
+    };
+    let list = layout.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(layout);
+    let order = list.split_terminator(',').rev().map(|axis| axis.trim().parse());
+    let Ok(order) = order.collect::<Result<Vec<usize>, _>>() else {
+        return Err(Error::unimplemented(format_args!(
+            "a layout may only order the dimensions, so {layout} is not supported"
+        )));
+    };
+    let rank = ty.dims().len();
+    let is_permutation = order.len() == rank && (0..rank).all(|axis| order.contains(&axis));
+    require!(is_permutation, "{layout} is not an order of the dimensions of a {ty}");
+    Ok(ty.in_order(order))
+}
+
+/// A result whose layout is left to us gets that of the constraint that made it, if one did.
+fn follow_constraints(results: &mut [Port], program: &Program) -> Option<()> {
+    let declared = program.signature().results();
+    let is_open = |index: &usize| declared[*index].layout_mode() == Some("auto");
+    for index in (0..results.len()).filter(is_open) {
+        let module = program.module().ok()?;
+        let value = module[module[module.main().ok()?].body()].results()[index];
+        if let Some(Op::CustomCall(call)) = module.producer(value).map(Operation::op)
+            && let ("LayoutConstraint", [layout]) =
+                (&call.call_target_name[..], &call.result_layouts[..])
+        {
+            results[index].ty =
+                results[index].ty.clone().in_order(layout.iter().rev().copied().collect());
         }
-        message.encode_to_vec()
     }
-}
-
-fn check_layout(mode: Option<&str>, rank: usize) -> Result<()> {
-    match mode {
-        None | Some("default" | "auto") => Ok(()),
-        Some(layout) if layout == row_major_layout(rank) => Ok(()),
-        Some(layout) => Err(Error::unimplemented(format_args!(
-            "buffers are row-major, so the layout {layout} is not supported"
-        ))),
-    }
-}
-
-/// In XLA's notation, which lists the fastest dimension first: `{1,0}`.
-pub(crate) fn row_major_layout(rank: usize) -> String {
-    let order: Vec<_> = (0..rank).rev().map(|axis| axis.to_string()).collect();
-    format!("{{{}}}", order.join(","))
-}
-
-const REPLICATED: i32 = 0;
-const MAXIMAL: i32 = 1;
-const TILED: i32 = 3;
-const UNREDUCED: i32 = 6;
-
-#[derive(Message)]
-struct OpSharding {
-    #[prost(int32, tag = 1)]
-    kind: i32,
-    #[prost(int64, repeated, tag = 3)]
-    tiles: Vec<i64>,
-    #[prost(int64, repeated, tag = 4)]
-    partitions: Vec<i64>,
-    #[prost(bool, tag = 6)]
-    last_dimension_replicates: bool,
-    #[prost(int32, repeated, tag = 8)]
-    last_dimensions: Vec<i32>,
+    Some(())
 }

@@ -11,6 +11,6 @@ mod unloaded;
 
 pub(crate) use compiled::Compiled;
 pub(crate) use execute::{Execution, Row};
-pub(crate) use interface::{Port, row_major_layout};
+pub(crate) use interface::Port;
 pub(crate) use loaded::Loaded;
 pub(crate) use unloaded::Unloaded;

@@ -38,11 +38,11 @@ test-packaging-full: env-jax-$(JAX) ## Also install from the folder and from git
 env-torch-xla:
 	@test -x .envs/torch-xla/bin/python || micromamba create -qy -p $(CURDIR)/.envs/torch-xla \
 		-c conda-forge python=3.12 'pytorch=2.9.*=cpu_generic*'
-	@scripts/python-env torch-xla torch-xla==2.9.0 pytest
+	@scripts/python-env torch-xla torch-xla==2.9.0 pytest expecttest
 
 test-torch-xla: wheels env-torch-xla ## Train with PyTorch/XLA, offline; needs micromamba
 	$(WITH_WHEELS) LD_LIBRARY_PATH=$(CURDIR)/.envs/torch-xla/lib \
-		scripts/offline .envs/torch-xla/bin/python $(PYTEST) tests/torch_xla
+		scripts/offline .envs/torch-xla/bin/python $(PYTEST) -rP tests/torch_xla
 
 test-pypjrt: build ## Run pypjrt and its conformance suite
 	@scripts/python-env pypjrt pypjrt==0.1.1 pytest

@@ -22,7 +22,7 @@ test-jax-versions: build $(JAX_VERSIONS:%=env-jax-%) env-jax-0.4.26 ## Test one 
 	for version in $(filter-out $(JAX),$(JAX_VERSIONS)); do \
 		.envs/jax-$$version/bin/python $(PYTEST) tests/sdk/test_demo.py tests/sdk/test_errors.py || exit; \
 	done
-	.envs/jax-0.4.26/bin/python $(PYTEST) tests/too_old
+	.envs/jax-0.4.26/bin/python $(PYTEST) tests/oldest_jax
 
 test-multi-process: build ## Test jobs of several processes, over MPI
 	@scripts/python-env mpi jax==$(JAX) jaxlib==$(JAX) pytest mpich

@@ -24,4 +24,4 @@ def test_xla_fails_exactly_the_checks_of_its_baseline():
 def test_the_reference_plugin_passes_the_corpus():
     corpus = Path(os.environ["PJRT_TEST_DATA"], "stablehlo")
     result = run(REFERENCE, "--jobs", 2, "--corpus", corpus, "--filter", "corpus.")
-    assert result.report["counts"] == {"pass": 2360, "skip": 39, "unsupported": 5}, result.text
+    assert result.report["counts"] == {"pass": 2546, "skip": 39}, result.text

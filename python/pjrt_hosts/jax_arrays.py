@@ -1,7 +1,6 @@
 """Unlocks two ways in which other libraries reach the memory of an array."""
 
 import importlib
-import types
 from collections.abc import Sequence
 from typing import Any
 
@@ -45,7 +44,13 @@ def unlock_buffer_callback(platform: str) -> None:
     class Buffer(numpy.ndarray):  # type: ignore[misc, name-defined]
         writeable = property(lambda self: self.flags.writeable)
 
-    context = types.SimpleNamespace(stage=home.ExecutionStage.EXECUTE)
+    class Context:
+        stage = home.ExecutionStage.EXECUTE
+
+        @property
+        def stream(self) -> int:
+            # As on JAX's CPU backend.
+            raise jax.errors.JaxRuntimeError("XLA FFI GPU context is not available")
 
     def rule(
         ctx: Any,
@@ -69,7 +74,7 @@ def unlock_buffer_callback(platform: str) -> None:
                 array.flags.writeable = False
             args, kwargs = in_tree.unflatten(inputs)
             outputs = out_tree.unflatten([result.view(Buffer) for result in results])
-            if callback(context, outputs, *args, **kwargs) is not None:
+            if callback(Context(), outputs, *args, **kwargs) is not None:
                 raise ValueError("buffer_callback callback must not return any values.")
             return tuple(results)
 

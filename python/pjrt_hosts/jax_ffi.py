@@ -7,6 +7,7 @@ register for `cpu` alone, so those handlers are passed on too, and run on the ho
 import ctypes
 import functools
 import importlib
+import inspect
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -43,24 +44,36 @@ def unlock_ffi(library: Path, platform: str) -> None:
         if api_version == _TYPED_FFI and not _is_part_of_jaxlib(_stages(handler)["execute"]):
             register(name, handler, _CPU, api_version)
 
+    # Until the CPU backend starts, JAX queues its handlers too. After that it shows all but their
+    # `instantiate` stage.
+    for name, handler, api_version, *_ in client._custom_callback.get(_CPU, []):
+        register_from_cpu(name, handler, _CPU, api_version)
     for name, handler in client._xla.custom_call_targets(_CPU).items():
         register_from_cpu(name, handler, _CPU, int(isinstance(handler, Mapping)))
-    _also_call(client._custom_callback_handler, register_from_cpu)
-    _also_call(client._custom_type_id_handler, register_type)
-    older = getattr(client, "register_custom_type_id_handler", None)
-    getattr(client, "register_custom_type_handler", older)(platform, register_type)  # type: ignore[misc]
+    for name, registration in client._custom_type_id.get(_CPU, []):
+        register_type(name, registration)
+
+    of_types = "register_custom_type"
+    of_types += "" if hasattr(client, f"{of_types}_handler") else "_id"
+    _also_call(client, of_types, lambda name, registration, *_: register_type(name, registration))
+    _also_call(client, "register_custom_call_target", register_from_cpu)
+    getattr(client, f"{of_types}_handler")(platform, register_type)
     client.register_custom_call_handler(platform, register)
 
 
-def _also_call(registrars: dict[str, Any], ours: Any) -> None:
-    """Has `ours` see what the CPU's registrar accepts from now on."""
-    theirs = registrars.get(_CPU, lambda *_: None)
+def _also_call(client: Any, name: str, ours: Any) -> None:
+    """Has `ours` see what the function `name` is given for the CPU from now on."""
+    theirs = getattr(client, name)
 
-    def both(*arguments: Any) -> None:
-        theirs(*arguments)
-        ours(*arguments)
+    @functools.wraps(theirs)
+    def both(*args: Any, **kwargs: Any) -> None:
+        theirs(*args, **kwargs)
+        given = inspect.signature(theirs).bind(*args, **kwargs)
+        given.apply_defaults()
+        if given.arguments["platform"] in ("cpu", _CPU):
+            ours(*given.args)
 
-    registrars[_CPU] = both
+    setattr(client, name, both)
 
 
 def _stages(handler: Any) -> Mapping[str, Any]:

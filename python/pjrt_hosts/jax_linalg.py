@@ -40,6 +40,9 @@ class _RulesWithSpsolve(dict[Any, Any]):
     def __contains__(self, primitive: object) -> bool:
         return super().__contains__(primitive) or getattr(primitive, "name", None) == "spsolve"
 
+    def get(self, primitive: Any, default: Any = None) -> Any:
+        return self[primitive] if primitive in self else default  # noqa: SIM401
+
     def __missing__(self, primitive: Any) -> Any:
         if primitive not in self:
             raise KeyError(primitive)

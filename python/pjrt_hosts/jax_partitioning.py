@@ -1,7 +1,7 @@
 """Unlocks `jax.debug.inspect_array_sharding` on several devices.
 
-JAX puts the address of a callback into the program, for XLA's partitioner to call. A plugin must not
-call an address that it reads in a program, so here it is only the key to a table of live callbacks.
+JAX puts the address of a callback into the program, for XLA's partitioner to call. A plugin must
+not call an address that it reads in a program, so here it is only the key to a table of callbacks.
 """
 
 import importlib

@@ -10,7 +10,7 @@ def test_it_passes_the_whole_harness(tmp_path):
     statuses = conform(SIMULATED, tmp_path, "--jobs", "2", "--jax", sys.executable)
     assert not {"fail", "crash", "timeout"} & set(statuses.values())
     unsupported = {name for name, status in statuses.items() if status == "unsupported"}
-    assert {name for name in unsupported if name.startswith("op.")} == {"op.uniform_quantize.f32"}
+    assert {name for name in unsupported if name.startswith("op.")} == set()
 
 
 def test_its_kernels_agree_with_numpy_on_shapes_that_need_padding():

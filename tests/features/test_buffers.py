@@ -124,3 +124,10 @@ def test_a_donation_that_no_result_can_use_is_left_to_the_host(rows):
     x = jax.device_put(np.ones((8, 2), np.float32), rows)
     assert jax.jit(lambda x: (x @ x.T).sum(), donate_argnums=0)(x) == 128
     assert not x.is_deleted()
+
+
+def test_dlpack_exports_a_copy(devices):
+    array = jnp.arange(6.0).reshape(2, 3)
+    assert np.from_dlpack(array).tolist() == array.tolist()
+    with pytest.raises(BufferError, match="only as a copy"):
+        array.__dlpack__(copy=False)

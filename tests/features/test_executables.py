@@ -141,3 +141,15 @@ def test_the_persistent_cache_serves_a_later_process(tmp_path):
         "JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES": "-1",
     }
     assert [run_with_wheels(script, **cache).stdout for _ in range(2)] == ["0\n", "2\n"]
+
+
+@since(0, 7)
+def test_an_array_keeps_the_layout_that_it_was_given(devices):
+    from jax.experimental.layout import Format, Layout, with_layout_constraint
+
+    cube, layout = np.arange(24.0).reshape(2, 3, 4), Layout((2, 0, 1))
+    array = jax.device_put(cube, Format(layout, jax.sharding.SingleDeviceSharding(devices[0])))
+    constrained = jax.jit(lambda x: with_layout_constraint(x + 0, layout))(cube)
+    for each in (array, constrained, jax.device_put(array, may_alias=False)):
+        assert each.format.layout.major_to_minor == (2, 0, 1)
+        assert each.tolist() == cube.tolist() and (each + 1).tolist() == (cube + 1).tolist()

@@ -35,24 +35,89 @@ def test_svd(devices):
     assert_close((u * s[:, None]) @ vt, MATRICES)
 
 
-@pytest.mark.parametrize("function", [jnp.linalg.eigh, jnp.linalg.svd])
+@pytest.mark.parametrize("function", [jnp.linalg.eig, jnp.linalg.eigh, jnp.linalg.svd])
 def test_the_custom_call_is_used_only_where_the_vendor_opted_in(devices, function):
     text = jax.jit(function).lower(jax.device_put(SYMMETRIC, devices[0])).as_text()
-    opted_in = devices[0].platform == "refcpu"
-    assert ("@Eigh" in text, "stablehlo.send" in text) == (opted_in, not opted_in)
+    opted_in, target = devices[0].platform == "refcpu", f"@{function.__name__.title()}("
+    assert (target in text, "stablehlo.send" in text) == (opted_in, not opted_in)
+
+
+@pytest.mark.parametrize("diagonal", [[1e38, 5e37], [1, 1e-10], [1e-30, 1e-37]])
+def test_singular_values_keep_their_digits_at_any_scale(diagonal):
+    assert_allclose(jnp.linalg.svdvals(np.diag(np.float32(diagonal))), diagonal, rtol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(6, 3), (3, 6), (2, 1, 4), (0, 3), (0, 2, 2)])
+@pytest.mark.parametrize("full", [True, False])
+def test_singular_vectors_are_unitary(shape, full):
+    a = np.random.default_rng(0).normal(size=(*shape, 2)).astype("f").view("F")[..., 0]
+    u, s, vt = map(np.asarray, jnp.linalg.svd(a, full_matrices=full))
+    k = s.shape[-1]
+    assert_close((u[..., :k] * s[..., None, :]) @ vt[..., :k, :], a)
+    for gram in (u.conj().mT @ u, vt @ vt.conj().mT):
+        assert_close(gram, np.broadcast_to(np.eye(gram.shape[-1]), gram.shape))
+
+
+@pytest.mark.parametrize("a", [MATRICES, MATRICES + 1j * MATRICES[::-1]], ids=["real", "complex"])
+def test_eig_gives_unit_vectors_on_both_sides(devices, a):
+    values, left, right = map(np.asarray, linalg.eig(a))
+    assert_close(a @ right, right * values[:, None])
+    assert_close(a.conj().mT @ left, left * values.conj()[:, None])
+    assert_close(np.linalg.norm([left, right], axis=-2), 1)
+
+
+def test_a_matrix_that_is_not_finite_spoils_no_other():
+    a = np.stack([np.full((5, 5), np.inf, "f"), SYMMETRIC[0]])
+    for values in (jnp.linalg.eigvals(a), jnp.linalg.svdvals(a)):
+        assert np.isnan(values[0]).all() and np.isfinite(values[1]).all()
+
+
+@since(0, 6)
+@pytest.mark.parametrize("function", [jnp.linalg.eigvalsh, jnp.linalg.svdvals, jnp.linalg.inv])
+def test_a_decomposition_is_exported_for_any_batch(function):
+    batch = jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, 5, 5"), np.float32)
+    exported = jax.export.export(jax.jit(function))(batch)
+    assert_close(exported.call(SYMMETRIC), getattr(np.linalg, function.__name__)(SYMMETRIC))
+
+
+def test_a_sharded_batch_is_not_gathered():
+    mesh = jax.sharding.Mesh(np.array(jax.devices()), "i")
+    rows = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("i"))
+    results = jax.jit(lambda a: (*jnp.linalg.svd(a), *linalg.lu(a), *jnp.linalg.qr(a)))(
+        jax.device_put(MATRICES, rows)
+    )
+    assert {result.sharding.shard_shape(result.shape)[0] for result in results} == {1}
+
+
+def test_a_sparse_system_is_solved(devices):
+    from jax.experimental.sparse.linalg import spsolve
+
+    data, columns, starts = np.float32([2, 1, 4]), np.int32([0, 1, 1]), np.int32([0, 2, 3])
+    assert_close(spsolve(data, columns, starts, np.float32([4, 8])), [1, 2])
 
 
 @pytest.mark.parametrize(
     "function",
     [
-        linalg.eig,
+        linalg.lu,
+        lambda x: linalg.lu(x.at[:, :, 1].set(0)[:, :3]),
         linalg.schur,
         linalg.hessenberg,
         linalg.tridiagonal,
+        lambda x: linalg.tridiagonal(x + 1j * x[::-1], lower=False),
         jax.grad(lambda x: jnp.abs(jnp.linalg.eigvals(x)).sum()),
         pytest.param(lambda x: linalg.qr(x, pivoting=True), marks=since(0, 5, 1)),
     ],
-    ids=["eig", "schur", "hessenberg", "tridiagonal", "gradient", "pivoted QR"],
+    ids=[
+        "LU",
+        "singular LU",
+        "schur",
+        "hessenberg",
+        "tridiagonal",
+        "upper",
+        "gradient",
+        "pivoted QR",
+    ],
 )
 def test_a_decomposition_of_a_sharded_batch_agrees_with_the_cpu(rows, function):
     actual = jax.jit(function)(jax.device_put(MATRICES, rows))

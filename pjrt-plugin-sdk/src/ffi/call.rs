@@ -64,7 +64,9 @@ impl Call {
                 .collect(),
             state: OnceLock::new(),
         };
-        let (operands, results) = (vec![0; call.operands.len()], vec![0; call.results.len()]);
+        // Before version 0.2, this stage is not shown the types of the arrays either.
+        let nulls = |shapes: &[Shape]| vec![0; if handler.version < 2 { 0 } else { shapes.len() }];
+        let (operands, results) = (nulls(&call.operands), nulls(&call.results));
         let invocation = Invocation::new(handler.version, &call.state, None, None);
         // SAFETY: this stage is shown types, and no memory.
         unsafe { call.run(&[Stage::Instantiate], &operands, &results, &invocation) }?;

@@ -101,12 +101,8 @@ impl<'a> Invocation<'a> {
     }
 
     pub(super) fn state(&self, stage: u32, type_id: i64) -> Result<usize> {
-        let state = self.slot(stage)?.get().ok_or_else(|| {
-            Error::failed_precondition(
-                "the handler has no state. If it was registered for `cpu` before JAX started this \
-                 plugin, JAX has kept back its `instantiate` stage: register it for this platform too",
-            )
-        })?;
+        let state = self.slot(stage)?.get();
+        let state = state.ok_or_else(|| Error::failed_precondition("no stage has set a state"))?;
         require!(state.type_id == type_id, "the state has type {}, not {type_id}", state.type_id);
         Ok(state.address)
     }

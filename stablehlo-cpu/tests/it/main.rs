@@ -7,6 +7,7 @@ mod corpus;
 mod devices;
 mod embedding;
 mod engine;
+mod normalized;
 mod numerics;
 mod programs;
 mod refusals;

@@ -43,15 +43,15 @@ code_groups! {
         DENSE_ARRAY = 17, TENSOR = 18, RANGE = 22,
     }
     builtin_type: u64 {
-        INTEGER = 0, INDEX = 1, FUNCTION = 2, COMPLEX = 9, NONE = 12, TENSOR = 13, TUPLE = 15,
+        INTEGER = 0, INDEX = 1, FUNCTION = 2, COMPLEX = 9, NONE = 12, TENSOR = 13, ENCODED_TENSOR = 14, TUPLE = 15,
         UNRANKED_TENSOR = 18, TF32 = 21,
     }
     stablehlo_attribute: u64 {
         CHANNEL = 1, DIRECTION = 2, COMPARISON = 3, CONVOLUTION = 4, DOT = 5, FFT = 6, GATHER = 7, PRECISION = 8,
-        GENERATOR = 9, DISTRIBUTION = 10, SCATTER = 11, TRANSPOSE = 12, ALIAS = 14, ALGORITHM = 15,
-        ACCURACY_MODE = 16, ACCURACY = 17,
+        GENERATOR = 9, DISTRIBUTION = 10, SCATTER = 11, TRANSPOSE = 12, BOUNDS = 13, ALIAS = 14, ALGORITHM = 15,
+        ACCURACY_MODE = 16, ACCURACY = 17, MESH_AXES = 18, SUB_AXIS = 19, AXIS = 20, MESH_AXIS = 21, MESH = 22,
     }
-    stablehlo_type: u64 { TOKEN = 0 }
+    stablehlo_type: u64 { TOKEN = 0, FUTURE = 1 }
     /// The codes of enums are with the enums.
     vhlo_attribute: u64 {
         ARRAY = 1, BOOL = 2, DICTIONARY = 6, FLOAT = 8, INTEGER = 9, ALIAS = 10, STRING = 14, TENSOR = 15, TYPE = 17,

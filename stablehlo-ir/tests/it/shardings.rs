@@ -82,3 +82,20 @@ fn uneven_shards_are_rounded_up() {
     );
     assert!(sharding.shard_type(&TensorType::scalar(ElementType::F32)).is_err());
 }
+
+#[test]
+fn the_spellings_that_printers_add_are_read() {
+    let text = r#"
+        sdy.mesh @m = <["x"=2]>
+        func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+            %y = stablehlo.negate %x
+                {sdy.sharding = #sdy.sharding_per_value<[#sdy.sharding<@m, [{"x"}]>]>} : tensor<4xf32>
+            %z:2 = stablehlo.optimization_barrier
+                {mhlo.sharding = "{{replicated}, /*index=1*/{devices=[2]0,1}}"} %y, %y : tensor<4xf32>, tensor<4xf32>
+            return %z#1 : tensor<4xf32>
+        }"#;
+    let module = stablehlo_ir::load(text.as_bytes()).unwrap();
+    let parts =
+        stablehlo_ir::partition(&module, &stablehlo_ir::PartitionOptions::new(1, 2)).unwrap();
+    assert_eq!(parts.result_shardings()[0].to_string(), "{devices=[2]<=[2]}");
+}

@@ -98,3 +98,19 @@ def test_published_bytecode_survives():
             assert as_jaxlib_reads(rewrite(original, target)) == as_jaxlib_reads(original), path
             checked += 1
     assert checked > 60
+
+
+def test_unversioned_bytecode_reads_as_its_text_does():
+    def as_we_print(program):
+        done = subprocess.run([CONVERT], input=program, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
+        return done.stdout.decode()
+
+    x = jax.ShapeDtypeStruct((4, 4), jnp.float32)
+    lowered = [jax.jit(f).lower(x).as_text() for f in (control_flow, indexing, narrow_types)]
+    every_form = as_we_print((CRATE / "tests/it/programs/every_form.mlir").read_bytes())
+    for text in [every_form, *lowered]:
+        with mlir.make_ir_context() as context:
+            context.allow_unregistered_dialects = True
+            module = mlir.ir.Module.parse(text)
+            assert as_we_print(mlir.module_to_bytecode(module)) == as_we_print(text.encode())

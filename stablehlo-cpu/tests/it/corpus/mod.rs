@@ -71,7 +71,8 @@ fn to_tensor(literal: &Literal) -> Tensor {
 
 /// Returns how many checks the program made.
 fn run_case(text: &str) -> Result<usize, BoxError> {
-    let mut module = stablehlo_ir::load(text.as_bytes())?;
+    let module = stablehlo_ir::load(text.as_bytes())?;
+    let mut module = stablehlo_ir::normalize(&module)?.unwrap_or(module);
     let mut options = Options::default();
     for id in module.walk().collect::<Vec<_>>() {
         if let Op::Opaque(name) = module[id].op() {

@@ -5,8 +5,11 @@ use std::sync::Arc;
 use super::cursor::{Cursor, corrupt};
 use super::decoder::{Decoder, unknown_code, utf8};
 use crate::attribute::Attribute;
-use crate::bytecode::codes::dialect::{SDY, VHLO};
-use crate::bytecode::codes::{sdy_attribute as sdy, vhlo_attribute as vhlo};
+use crate::bytecode::codes::dialect::{BUILTIN, SDY, STABLEHLO, VHLO};
+use crate::bytecode::codes::{
+    builtin_attribute as builtin, sdy_attribute as sdy, stablehlo_attribute as stablehlo,
+    vhlo_attribute as vhlo,
+};
 use crate::display::joined;
 use crate::error::Result;
 use crate::op::codec::{Codec, Plain};
@@ -162,17 +165,46 @@ impl<'a> Decoder<'_, 'a> {
         Ok(MeshAxes { mesh, axes })
     }
 
+    /// As [`mesh_axes`](Self::mesh_axes), in unversioned bytecode.
+    pub(super) fn stablehlo_mesh_axes(&mut self, data: &mut Cursor) -> Result<MeshAxes> {
+        let mesh = match self.open(data.index()?)? {
+            (BUILTIN, builtin::SYMBOL, mut name) => MeshRef::Named(self.next_name(&mut name)?),
+            (STABLEHLO, stablehlo::MESH, mut mesh) => {
+                MeshRef::Inline(Arc::new(self.stablehlo_mesh(&mut mesh)?))
+            }
+            _ => return Err(corrupt("replica groups name no mesh")),
+        };
+        let axes = self.parts(data, STABLEHLO, stablehlo::AXIS, |decoder, axis| {
+            let name = utf8(decoder.next_string(axis)?)?.into();
+            let sub_axis = (axis.byte()? != 0).then(|| axis.index()).transpose()?;
+            Ok(AxisRef {
+                name,
+                sub_axis: decoder.sub_axis(sub_axis, STABLEHLO, stablehlo::SUB_AXIS)?,
+            })
+        })?;
+        Ok(MeshAxes { mesh, axes })
+    }
+
+    fn stablehlo_mesh(&mut self, data: &mut Cursor) -> Result<Mesh> {
+        let mut axes = self.part(data.index()?, BUILTIN, builtin::ARRAY)?;
+        let axes = self.parts(&mut axes, STABLEHLO, stablehlo::MESH_AXIS, |decoder, axis| {
+            Ok((utf8(decoder.next_string(axis)?)?.to_owned(), axis.size()?))
+        })?;
+        let ids = (data.byte()? != 0).then(|| data.index()).transpose()?;
+        Ok(Mesh { axes, device_ids: self.device_ids(ids)? })
+    }
+
     fn vhlo_mesh(&mut self, data: &mut Cursor) -> Result<Mesh> {
         let mut axes = self.part(data.index()?, VHLO, vhlo::ARRAY)?;
         let axes = self.parts(&mut axes, VHLO, vhlo::MESH_AXIS, |decoder, axis| {
             Ok((decoder.next_name(axis)?.to_string(), axis.size()?))
         })?;
-        let device_ids = match data.optional()? {
-            Some(index) => Plain::read(&self.attribute(index)?)
-                .ok_or_else(|| corrupt("a mesh has bad device ids"))?,
-            None => Vec::new(),
-        };
-        Ok(Mesh { axes, device_ids })
+        Ok(Mesh { axes, device_ids: self.device_ids(data.optional()?)? })
+    }
+
+    fn device_ids(&mut self, index: Option<usize>) -> Result<Vec<usize>> {
+        let Some(index) = index else { return Ok(Vec::new()) };
+        Plain::read(&self.attribute(index)?).ok_or_else(|| corrupt("a mesh has bad device ids"))
     }
 }
 

@@ -7,8 +7,8 @@ use super::cursor::{Cursor, corrupt};
 use super::decoder::{Decoder, entry_text, unknown_code};
 use crate::bytecode::codes::dialect::{BUILTIN, STABLEHLO, VHLO};
 use crate::bytecode::codes::{
-    BUILTIN_FLOATS, DYNAMIC, UNSIGNED, VHLO_ELEMENTS, builtin_type as builtin, stablehlo_type,
-    vhlo_attribute, vhlo_type as vhlo,
+    BUILTIN_FLOATS, DYNAMIC, UNSIGNED, VHLO_ELEMENTS, builtin_type as builtin, stablehlo_attribute,
+    stablehlo_type, vhlo_attribute, vhlo_type as vhlo,
 };
 use crate::element_type::{ElementKind, ElementType};
 use crate::error::Result;
@@ -29,6 +29,11 @@ impl Decoder<'_, '_> {
                     self.part(data.index()?, VHLO, vhlo_attribute::BOUNDS)?.list(dimension)?;
                 Type::shaped(self.ranked(data, bounds)?)?
             }
+            (BUILTIN, builtin::ENCODED_TENSOR) => {
+                let mut bounds =
+                    self.part(data.index()?, STABLEHLO, stablehlo_attribute::BOUNDS)?;
+                Type::shaped(self.ranked(data, bounds.list(dimension)?)?)?
+            }
             (VHLO, vhlo::UNRANKED_TENSOR) | (BUILTIN, builtin::UNRANKED_TENSOR) => {
                 Type::shaped(ShapedType {
                     dims: None,
@@ -41,7 +46,9 @@ impl Decoder<'_, '_> {
             (VHLO, vhlo::TUPLE) | (BUILTIN, builtin::TUPLE) => {
                 Type::Tuple(self.type_list(data)?.into())
             }
-            (VHLO, vhlo::FUTURE) => Type::Future(self.type_list(data)?.into()),
+            (VHLO, vhlo::FUTURE) | (STABLEHLO, stablehlo_type::FUTURE) => {
+                Type::Future(self.type_list(data)?.into())
+            }
             (VHLO, vhlo::FUNCTION) | (BUILTIN, builtin::FUNCTION) => {
                 Type::Function(Arc::new(FunctionType {
                     inputs: self.type_list(data)?,

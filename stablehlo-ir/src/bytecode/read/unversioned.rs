@@ -19,9 +19,9 @@ pub type Properties = Vec<(&'static str, bool)>;
 
 /// The properties of the op `name`, of which `stored` has one number for each.
 pub fn properties(name: &str, mut stored: Cursor) -> Result<Properties> {
-    let mut count = 0;
+    let mut numbers = Vec::new();
     while !stored.is_empty() {
-        count += stored.varint().map(|_| 1)?;
+        numbers.push(stored.varint()?);
     }
     // Each list is a later form of the one before. A `?` marks what may be absent.
     let forms: &[&'static str] = match name {
@@ -32,6 +32,7 @@ pub fn properties(name: &str, mut stored: Cursor) -> Result<Properties> {
         "func.call" => &["callee", "callee no_inline?", "arg_attrs? callee no_inline? res_attrs?"],
         "chlo.constant" | "chlo.constant_like" => &["value"],
         "chlo.top_k" => &["k", "is_stable? k"],
+        _ if name.starts_with("chlo.broadcast_") => &["broadcast_dimensions?"],
         _ => &[],
     };
     let marked = |word: &'static str| (word.trim_end_matches('?'), word.ends_with('?'));
@@ -39,8 +40,14 @@ pub fn properties(name: &str, mut stored: Cursor) -> Result<Properties> {
     let info = OpInfo::find(name).into_iter();
     let derived =
         info.flat_map(|info| info.revisions.iter().map(|revision| of_revision(info, revision)));
-    listed.chain(derived).find(|form: &Properties| form.len() == count).ok_or_else(|| {
-        Error::unsupported("the op has attributes in a form that is not known; send VHLO or text")
+    // A newer form may end with properties that are absent here.
+    let fits = |form: &Properties| {
+        numbers.get(form.len()..).is_some_and(|rest| rest.iter().all(|&x| x == 0))
+    };
+    listed.chain(derived).filter(fits).max_by_key(Vec::len).ok_or_else(|| {
+        Error::unsupported(format!(
+            "{name} has attributes in a form that is not known; send VHLO or text"
+        ))
     })
 }
 
@@ -129,6 +136,9 @@ impl Decoder<'_, '_> {
             code::DISTRIBUTION => "rng_distribution",
             code::TRANSPOSE => "transpose",
             code::ACCURACY_MODE => "result_accuracy_mode",
+            code::MESH_AXES => {
+                return Ok(Attribute::MeshAxes(self.stablehlo_mesh_axes(data)?.into()));
+            }
             code::ALGORITHM => return self.dot_algorithm(data),
             code::ACCURACY => {
                 let [atol, rtol] =

@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct JAX_CustomCallPartitioner_Callbacks;
 struct PJRT_Error;
 struct PJRT_Memory;
 
@@ -17,6 +18,8 @@ struct PJRT_Memory;
 
 // Grows with each new slot or field.
 #define PJRT_API_MINOR 120
+
+#define PJRT_FFI_HANDLER_TRAITS_COMMAND_BUFFER_COMPATIBLE 1
 
 // Opaque.
 typedef struct PJRT_AsyncHostToDeviceTransferManager PJRT_AsyncHostToDeviceTransferManager;
@@ -128,14 +131,6 @@ typedef struct PJRT_Extension_Base {
   struct PJRT_Extension_Base *next;
 } PJRT_Extension_Base;
 
-// The version whose slots a plugin promises to have.
-typedef struct PJRT_Api_Version {
-  size_t struct_size;
-  struct PJRT_Extension_Base *extension_start;
-  int major_version;
-  int minor_version;
-} PJRT_Api_Version;
-
 // The gRPC status codes.
 typedef uint32_t PJRT_Error_Code;
 #define PJRT_Error_Code_OK 0
@@ -181,6 +176,165 @@ typedef struct PJRT_Error {
   const struct PJRT_Error_FunctionTable *vtable;
 } PJRT_Error;
 
+// One byte, true unless it is zero.
+//
+// A Rust `bool` would not do: hosts leave any byte in a field that is only for output, and a
+// `bool` that is neither 0 nor 1 is undefined behaviour even if it is never read.
+typedef uint8_t PJRT_Bool;
+
+typedef struct JAX_CustomCallPartitioner_string {
+  const char *data;
+  size_t size;
+} JAX_CustomCallPartitioner_string;
+
+// `api_version` is 0. What a callback gives stays valid until `cleanup_fn(data)` is called.
+typedef struct JAX_CustomCallPartitioner_version_and_error {
+  int64_t api_version;
+  void *data;
+  void (*cleanup_fn)(void *data);
+  PJRT_Bool has_error;
+  PJRT_Error_Code code;
+  struct JAX_CustomCallPartitioner_string error_msg;
+} JAX_CustomCallPartitioner_version_and_error;
+
+typedef struct JAX_CustomCallPartitioner_aval {
+  struct JAX_CustomCallPartitioner_string shape;
+  PJRT_Bool has_sharding;
+  struct JAX_CustomCallPartitioner_string sharding;
+} JAX_CustomCallPartitioner_aval;
+
+typedef struct JAX_CustomCallPartitioner_Partition_Args {
+  struct JAX_CustomCallPartitioner_version_and_error header;
+  size_t num_args;
+  struct JAX_CustomCallPartitioner_aval *op_args;
+  struct JAX_CustomCallPartitioner_aval op_result;
+  struct JAX_CustomCallPartitioner_string backend_config;
+  struct JAX_CustomCallPartitioner_string mlir_module;
+  struct JAX_CustomCallPartitioner_string *args_sharding;
+  struct JAX_CustomCallPartitioner_string result_sharding;
+} JAX_CustomCallPartitioner_Partition_Args;
+
+typedef struct JAX_CustomCallPartitioner_InferShardingFromOperands_Args {
+  struct JAX_CustomCallPartitioner_version_and_error header;
+  size_t num_args;
+  struct JAX_CustomCallPartitioner_aval *op_args;
+  struct JAX_CustomCallPartitioner_string result_shape;
+  struct JAX_CustomCallPartitioner_string backend_config;
+  PJRT_Bool has_result_sharding;
+  struct JAX_CustomCallPartitioner_string result_sharding;
+} JAX_CustomCallPartitioner_InferShardingFromOperands_Args;
+
+typedef struct JAX_CustomCallPartitioner_PropagateUserSharding_Args {
+  struct JAX_CustomCallPartitioner_version_and_error header;
+  struct JAX_CustomCallPartitioner_string backend_config;
+  struct JAX_CustomCallPartitioner_string result_shape;
+  struct JAX_CustomCallPartitioner_string result_sharding;
+} JAX_CustomCallPartitioner_PropagateUserSharding_Args;
+
+typedef struct JAX_CustomCallPartitioner_Callbacks {
+  int64_t version;
+  void *private_data;
+  void (*dtor)(struct JAX_CustomCallPartitioner_Callbacks *callbacks);
+  void (*partition)(struct JAX_CustomCallPartitioner_Callbacks *callbacks,
+                    struct JAX_CustomCallPartitioner_Partition_Args *args);
+  void (*infer_sharding)(struct JAX_CustomCallPartitioner_Callbacks *callbacks,
+                         struct JAX_CustomCallPartitioner_InferShardingFromOperands_Args *args);
+  void (*propagate_user_sharding)(struct JAX_CustomCallPartitioner_Callbacks *callbacks,
+                                  struct JAX_CustomCallPartitioner_PropagateUserSharding_Args *args);
+  PJRT_Bool can_side_effecting_have_replicated_sharding;
+} JAX_CustomCallPartitioner_Callbacks;
+
+// The plugin keeps `callbacks`. There is no `extension_start`.
+typedef struct PJRT_Register_Custom_Partitioner_Args {
+  size_t struct_size;
+  const char *name;
+  size_t name_size;
+  struct JAX_CustomCallPartitioner_Callbacks *callbacks;
+} PJRT_Register_Custom_Partitioner_Args;
+
+// An entry of a table. It returns null on success. Some plugins leave entries null.
+typedef struct PJRT_Error *(*PJRT_Slot_PJRT_Register_Custom_Partitioner_Args)(struct PJRT_Register_Custom_Partitioner_Args *args);
+
+// Says that a target treats each index of its leading dimensions alone.
+typedef struct PJRT_Register_Batch_Partitionable_Args {
+  size_t struct_size;
+  const char *name;
+  size_t name_size;
+} PJRT_Register_Batch_Partitionable_Args;
+
+// An entry of a table. It returns null on success. Some plugins leave entries null.
+typedef struct PJRT_Error *(*PJRT_Slot_PJRT_Register_Batch_Partitionable_Args)(struct PJRT_Register_Batch_Partitionable_Args *args);
+
+typedef struct PJRT_Custom_Partitioner_Extension {
+  struct PJRT_Extension_Base base;
+  PJRT_Slot_PJRT_Register_Custom_Partitioner_Args register_custom_partitioner;
+  PJRT_Slot_PJRT_Register_Batch_Partitionable_Args register_batch_partitionable;
+} PJRT_Custom_Partitioner_Extension;
+
+typedef struct PJRT_FFI_Type_Info {
+  void (*deleter)(void *object);
+  void *serialize;
+  void *deserialize;
+} PJRT_FFI_Type_Info;
+
+// Names a type of state or of user data. A `type_id` of 0 asks for a new one.
+typedef struct PJRT_FFI_Type_Register_Args {
+  size_t struct_size;
+  struct PJRT_Extension_Base *extension_start;
+  const char *type_name;
+  size_t type_name_size;
+  int64_t type_id;
+  struct PJRT_FFI_Type_Info *type_info;
+} PJRT_FFI_Type_Register_Args;
+
+// An entry of a table. It returns null on success. Some plugins leave entries null.
+typedef struct PJRT_Error *(*PJRT_Slot_PJRT_FFI_Type_Register_Args)(struct PJRT_FFI_Type_Register_Args *args);
+
+typedef struct PJRT_FFI_UserData {
+  int64_t type_id;
+  void *data;
+} PJRT_FFI_UserData;
+
+// Gives data to the handlers of the executions that have this context.
+typedef struct PJRT_FFI_UserData_Add_Args {
+  size_t struct_size;
+  struct PJRT_Extension_Base *extension_start;
+  struct PJRT_ExecuteContext *context;
+  struct PJRT_FFI_UserData user_data;
+} PJRT_FFI_UserData_Add_Args;
+
+// An entry of a table. It returns null on success. Some plugins leave entries null.
+typedef struct PJRT_Error *(*PJRT_Slot_PJRT_FFI_UserData_Add_Args)(struct PJRT_FFI_UserData_Add_Args *args);
+
+// `handler` is an [`XLA_FFI_Handler`](crate::xla_ffi::XLA_FFI_Handler). There is no `extension_start`.
+typedef struct PJRT_FFI_Register_Handler_Args {
+  size_t struct_size;
+  const char *target_name;
+  size_t target_name_size;
+  void *handler;
+  const char *platform_name;
+  size_t platform_name_size;
+  uint32_t traits;
+} PJRT_FFI_Register_Handler_Args;
+
+// An entry of a table. It returns null on success. Some plugins leave entries null.
+typedef struct PJRT_Error *(*PJRT_Slot_PJRT_FFI_Register_Handler_Args)(struct PJRT_FFI_Register_Handler_Args *args);
+
+typedef struct PJRT_FFI_Extension {
+  struct PJRT_Extension_Base base;
+  PJRT_Slot_PJRT_FFI_Type_Register_Args type_register;
+  PJRT_Slot_PJRT_FFI_UserData_Add_Args user_data_add;
+  PJRT_Slot_PJRT_FFI_Register_Handler_Args register_handler;
+} PJRT_FFI_Extension;
+
+// The version whose slots a plugin promises to have.
+typedef struct PJRT_Api_Version {
+  size_t struct_size;
+  struct PJRT_Extension_Base *extension_start;
+  int major_version;
+  int minor_version;
+} PJRT_Api_Version;
+
 typedef struct PJRT_Error_Destroy_Args {
   size_t struct_size;
   struct PJRT_Extension_Base *extension_start;
@@ -219,12 +373,6 @@ typedef uint32_t PJRT_NamedValue_Type;
 #define PJRT_NamedValue_Type_kInt64List 2
 #define PJRT_NamedValue_Type_kFloat 3
 #define PJRT_NamedValue_Type_kBool 4
-
-// One byte, true unless it is zero.
-//
-// A Rust `bool` would not do: hosts leave any byte in a field that is only for output, and a
-// `bool` that is neither 0 nor 1 is undefined behaviour even if it is never read.
-typedef uint8_t PJRT_Bool;
 
 typedef union PJRT_NamedValue_Union {
   const char *string_value;

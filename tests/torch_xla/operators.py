@@ -12,7 +12,12 @@ import torch_xla
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-OPERATORS = {op.full_name: op for op in op_db if op.supports_dtype(torch.float32, "cpu")}
+# What `empty` and its kin give is undefined.
+OPERATORS = {
+    op.full_name: op
+    for op in op_db
+    if op.supports_dtype(torch.float32, "cpu") and "empty" not in op.name
+}
 
 
 def results_and_gradients(op, sample, device):

@@ -54,9 +54,5 @@ def test_operators_and_their_gradients():
     with_gradients = list(ours.values()).count("pass with gradients")
     print(f"{len(names) - len(failed)} of {len(names)} pass, {with_gradients} with gradients")
 
-    lines = (HERE / "known_failures.txt").read_text().splitlines()
-    known = {line for line in lines if line in names}
-    assert set(ours_alone) == known, "\n".join(
-        f"{name} {said}" for name, said in ours_alone.items()
-    )
+    assert not ours_alone
     assert with_gradients >= min(200, len(names) // 2)

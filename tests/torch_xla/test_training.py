@@ -84,3 +84,20 @@ def test_the_wheel_changes_nothing_for_another_device():
     run_plainly(
         ["env", "-u", "XLA_STABLEHLO_COMPILE", sys.executable, "-c", script], PJRT_DEVICE="CPU"
     )
+
+
+def test_a_program_is_sharded_automatically_and_by_hand():
+    script = """if True:
+        import numpy as np, torch, torch_xla, torch_xla.distributed.spmd as xs
+        torch_xla.runtime.use_spmd()
+        mesh, a = xs.Mesh(np.arange(4), (4,), ("x",)), torch.arange(32.0).reshape(8, 4)
+        rows = a.to(torch_xla.device())
+        xs.mark_sharding(rows, mesh, ("x", None))
+        assert torch.equal((rows.T @ rows).cpu(), a.T @ a)
+
+        part = xs.enable_manual_sharding(a.to(rows.device), ("x", None), mesh=mesh).global_tensor
+        assert part.shape == (2, 4)
+        whole = xs.disable_manual_sharding(part + 1, ("x", None), a.shape, mesh=mesh)
+        assert torch.equal(whole.global_tensor.cpu(), a + 1)
+    """
+    run_plainly([sys.executable, "-c", script])

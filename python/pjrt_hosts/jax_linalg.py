@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import jax_linalg_calls
-from .jax_private import LoweringRule, generic_rule, private, set_rule
+from .jax_private import LoweringRule, generic_rule, host_rule, private, set_rule
 
 # Each feature's primitive in `jax._src.lax.linalg`.
 _ON_HOST = {
@@ -56,7 +56,7 @@ def _unlock_spsolve(platform: str) -> None:
 
 def _unlock_on_host(name: str, platform: str) -> None:
     primitive = getattr(private("lax.linalg"), name)
-    set_rule(primitive, _host_rule(primitive), platform)
+    set_rule(primitive, host_rule(primitive), platform)
 
 
 def _unlock_pivoted_qr(platform: str) -> None:
@@ -86,27 +86,10 @@ def _unlock_on_shards(name: str, platform: str) -> None:
     set_rule(primitive, functools.partial(rule, generic_rule(primitive)), platform)
 
 
-def _host_rule(primitive: Any) -> LoweringRule:
-    """A rule that calls back to the same primitive on JAX's CPU backend."""
-    jax, lower_fun = importlib.import_module("jax"), private("interpreters.mlir").lower_fun
-
-    def rule(ctx: Any, *operands: Any, **parameters: Any) -> Any:
-        results = [jax.ShapeDtypeStruct(aval.shape, aval.dtype) for aval in ctx.avals_out]
-
-        def on_host(*arrays: Any) -> list[Any]:
-            computed = primitive.bind(*arrays, **parameters)
-            return list(computed) if primitive.multiple_results else [computed]
-
-        call = functools.partial(jax.pure_callback, on_host, results)
-        return lower_fun(call, multiple_results=True)(ctx, *operands)
-
-    return rule
-
-
 def _unlock_svd(platform: str) -> None:
     """JAX's generic rule builds on `eigh`, but refuses a request for another algorithm."""
     primitive = private("lax.linalg").svd_p
-    generic, on_host = generic_rule(primitive), _host_rule(primitive)
+    generic, on_host = generic_rule(primitive), host_rule(primitive)
 
     def rule(ctx: Any, operand: Any, *, algorithm: Any = None, **parameters: Any) -> Any:
         if algorithm is None or algorithm.name in ("DEFAULT", "POLAR"):

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .jax_private import LoweringRule, generic_rule, private, set_rule
+from .jax_private import LoweringRule, host_rule, private, set_rule
 
 
 def unlock_eigh(platform: str) -> None:
@@ -104,5 +104,5 @@ def _tridiagonal(target: str, ctx: Any, operand: Any, *, lower: bool) -> Any:
 
 def _tridiagonal_solve(target: str, ctx: Any, *operands: Any, **parameters: Any) -> Any:
     if parameters.get("perturb_singular"):
-        return generic_rule(private("lax.linalg").tridiagonal_solve_p)(ctx, *operands, **parameters)
+        return host_rule(private("lax.linalg").tridiagonal_solve_p)(ctx, *operands, **parameters)
     return _call(target, ctx, *operands)

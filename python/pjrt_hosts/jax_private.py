@@ -1,5 +1,6 @@
 """Access to JAX's private modules, which are looked up only when an unlock needs them."""
 
+import functools
 import importlib
 from collections.abc import Callable
 from typing import Any
@@ -21,3 +22,20 @@ def generic_rule(primitive: object) -> Any:
     """The rule that a primitive has on any platform without one of its own."""
     entry = private("interpreters.mlir")._lowerings[primitive]
     return getattr(entry, "rule", entry)
+
+
+def host_rule(primitive: Any) -> LoweringRule:
+    """A rule that calls back to the same primitive on JAX's CPU backend."""
+    jax, lower_fun = importlib.import_module("jax"), private("interpreters.mlir").lower_fun
+
+    def rule(ctx: Any, *operands: Any, **parameters: Any) -> Any:
+        results = [jax.ShapeDtypeStruct(aval.shape, aval.dtype) for aval in ctx.avals_out]
+
+        def on_host(*arrays: Any) -> list[Any]:
+            computed = primitive.bind(*arrays, **parameters)
+            return list(computed) if primitive.multiple_results else [computed]
+
+        call = functools.partial(jax.pure_callback, on_host, results)
+        return lower_fun(call, multiple_results=True)(ctx, *operands)
+
+    return rule

@@ -66,6 +66,15 @@ def test_eig_gives_unit_vectors_on_both_sides(devices, a):
     assert_close(np.linalg.norm([left, right], axis=-2), 1)
 
 
+@pytest.mark.parametrize("imaginary", [0j, 1j])
+def test_two_eigenvalues_come_in_lapacks_order(imaginary):
+    real, other = np.random.default_rng(0).normal(size=(2, 100, 2, 2))
+    a = np.complex64(real + imaginary * other)
+    values, vectors = map(np.asarray, jnp.linalg.eig(a))
+    assert_close(values, np.linalg.eigvals(a))
+    assert_close(a @ vectors, vectors * values[:, None])
+
+
 def test_a_matrix_that_is_not_finite_spoils_no_other():
     a = np.stack([np.full((5, 5), np.inf, "f"), SYMMETRIC[0]])
     for values in (jnp.linalg.eigvals(a), jnp.linalg.svdvals(a)):

@@ -22,6 +22,12 @@ pub(super) fn eig<T: Field>(
     } else {
         eig_complex(&a, values, [left, right])?;
     }
+    if n == 2 && !is_lapacks_order(values, a[3]) {
+        values.swap(0, 1);
+        for vectors in [&mut *left, &mut *right] {
+            vectors.rotate_left(vectors.len() / 2);
+        }
+    }
     values.iter_mut().for_each(|value| *value *= unit);
     for (vectors, power) in [(left, -1), (right, 1)] {
         for vector in vectors.chunks_exact_mut(n) {
@@ -32,6 +38,14 @@ pub(super) fn eig<T: Field>(
         vectors.copy_from_slice(&as_columns);
     }
     Some(())
+}
+
+/// Callers such as `rsf2csf` take the first of two eigenvalues. LAPACK puts last the one nearer to the
+/// last diagonal element, or if they are equally near, the one with the lower imaginary part.
+fn is_lapacks_order(values: &[Complex64], corner: Complex64) -> bool {
+    let [first, second] = [0, 1].map(|at| (values[at] - corner).norm());
+    let is_tie = (first - second).abs() <= 1e-12 * first;
+    if is_tie { values[0].im >= values[1].im } else { first > second }
 }
 
 /// Scales each column by a power of two, and its row by the inverse, until their norms are alike.

@@ -90,9 +90,9 @@ def _address(capsule: Any) -> int:
 def _is_part_of_jaxlib(capsule: Any) -> bool:
     """Such a handler may reach into XLA's own runtime, which a plugin does not have."""
     found = (ctypes.c_char_p * 4)()
-    is_in_library = _dladdr()(ctypes.c_void_p(_address(capsule)), found)
+    _dladdr()(ctypes.c_void_p(_address(capsule)), found)
     folders = tuple(os.path.join(path, "") for path in importlib.import_module("jaxlib").__path__)
-    return bool(is_in_library) and os.path.normpath(os.fsdecode(found[0])).startswith(folders)
+    return os.path.normpath(os.fsdecode(found[0] or b"")).startswith(folders)
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 """Runs operators from torch's own catalogue on `PJRT_DEVICE`, and compares with torch's CPU.
 
-Takes their names on standard input. It prints each name, and then its outcome, so that a crash can be
-pinned on one. With no names it lists them.
+Takes their names on standard input. It prints each name, and then its outcome, so that a crash can
+be pinned on one. With no names it lists them.
 """
 
 import sys

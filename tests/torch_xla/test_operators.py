@@ -1,4 +1,4 @@
-"""Each of torch's operators that is right on PyTorch/XLA's own CPU device is right on the plugin."""
+"""Each operator that is right on PyTorch/XLA's own CPU device is right on the plugin."""
 
 import os
 import random

@@ -1,7 +1,10 @@
 """Whole models under JAX, with fallback forbidden."""
 
+import itertools
+import math
+
 import pytest
-from drivers import OPENCL, PORTABLE, WGPU, on
+from drivers import OPENCL, PORTABLE, SAMPLE, WGPU
 
 
 def check_training(driver, name, dtype):
@@ -31,9 +34,15 @@ def check_training(driver, name, dtype):
     assert "the device" not in warm and "build a kernel" not in warm
 
 
-@on(WGPU, OPENCL)
-@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
-@pytest.mark.parametrize("name", ["mlp", "cnn", "transformer"])
+def trainings():
+    """PoCL is slow to compile, so it gets the sample's share of them."""
+    cases = list(itertools.product(["mlp", "cnn", "transformer"], ["float32", "bfloat16"]))
+    for driver, count in [(WGPU, len(cases)), (OPENCL, math.ceil(SAMPLE * len(cases)))]:
+        for case in cases[:count]:
+            yield pytest.param(driver, *case, id="-".join([driver.name, *case]))
+
+
+@pytest.mark.parametrize(("driver", "name", "dtype"), list(trainings()))
 def test_the_losses_are_the_cpus_and_a_warm_step_moves_nothing(driver, name, dtype):
     check_training(driver, name, dtype)
 

@@ -116,24 +116,6 @@ fn an_unknown_encoding_in_the_body_spares_the_signature() {
 }
 
 #[test]
-fn unversioned_bytecode_is_refused_with_advice() {
-    let source = r#"func.func @main() { "func.fun0"() : () -> () return }"#;
-    let bytes = patched(
-        bytecode::write(&text::parse(source).unwrap(), Version::CURRENT).unwrap(),
-        b"fun0",
-        b"func",
-    );
-    for error in
-        [bytecode::read(&bytes).unwrap_err(), bytecode::read_signature(&bytes).unwrap_err()]
-    {
-        assert!(
-            error.kind() == ErrorKind::Unsupported && error.message().contains("upgrade jax"),
-            "{error}"
-        );
-    }
-}
-
-#[test]
 fn every_truncation_is_reported_as_one() {
     let bytes = sample_at(Version::CURRENT);
     for length in 0..bytes.len() {

@@ -175,7 +175,7 @@ fn syntax_errors_say_where_and_what() {
         assert_eq!(error(op).to_string(), expected);
         assert_eq!(error(op).kind(), ErrorKind::Invalid);
     }
-    assert_eq!(error("%0 = arith.constant 1 : i32").kind(), ErrorKind::Unsupported);
+    assert_eq!(error("%0 = arith.addi %x, %x : i32").kind(), ErrorKind::Unsupported);
     assert!(
         text::parse("// nothing")
             .unwrap_err()

@@ -67,7 +67,7 @@ impl Api {
     }
 
     /// The table of the extension whose name, followed by " extension", is `label`.
-    fn extension<T: Versioned>(&self, label: &'static str) -> Result<T> {
+    pub(super) fn extension<T: Versioned>(&self, label: &'static str) -> Result<T> {
         let wanted = |found: &Extension| label.strip_suffix(" extension") == Some(&found.name);
         let found = self.extensions()?.into_iter().find(wanted).ok_or(Error::Missing(label))?;
         // SAFETY: the extension's type names the struct, which starts with its size.

@@ -12,6 +12,7 @@ mod buffer;
 mod callbacks;
 mod client;
 mod creation;
+mod custom_calls;
 mod description;
 mod device;
 mod error;

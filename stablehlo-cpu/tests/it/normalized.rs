@@ -112,3 +112,10 @@ fn other_dialects_buffers_and_memory_moves_are_read() {
         }"#;
     assert_gives(text, &["[1, 2] : 2xi32"], &["[false, true] : 2xi1", "[2, 3] : 2xi32"]);
 }
+
+#[test]
+fn a_bounded_result_whose_size_nothing_tells_is_refused() {
+    let call = "stablehlo.custom_call @AllocateBuffer() : () -> !some";
+    let error = run(&BOUNDED.replace("stablehlo.add %some, %some : !some", call), &[]).unwrap_err();
+    assert!(error.to_string().contains("dynamic shapes"), "{error}");
+}

@@ -3,7 +3,7 @@
 //! What lies past the true size is padding. Most ops may compute on it freely; those that combine
 //! elements have it masked first.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::retype::{repeat, retype};
 use crate::builder::Builder;
@@ -27,6 +27,8 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
         let checked = ports.try_for_each(|&value| module.ty(value).check_supported());
         checked.map_err(|error| error.in_op("func.func").at(&function.location))?;
     }
+    let bounded: HashSet<_> =
+        module.values().filter(|&x| at_bounds(module.ty(x)).is_some()).collect();
     retype(module, &at_bounds);
     let mut padding = Padding::default();
     module.rewrite(|b, id| {
@@ -37,6 +39,11 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
         }
         let is_padded = operation.operands().iter().any(|value| padding.0.contains_key(value));
         if !is_padded && !matches!(operation.op(), Op::SetDimensionSize(_)) {
+            // Nothing would tell the true size of such a result, unless it is the bound.
+            let is_external = matches!(operation.op(), Op::CustomCall(_) | Op::Recv(_));
+            if is_external && operation.results().iter().any(|result| bounded.contains(result)) {
+                return Err(unsupported());
+            }
             return Ok(None);
         }
         let operation = operation.clone();

@@ -5,6 +5,7 @@ mod callbacks;
 mod client;
 mod concurrency;
 mod creation;
+mod custom_calls;
 mod devices;
 mod donation;
 mod events;
@@ -45,6 +46,7 @@ pub fn register(checks: &mut Vec<Check>) {
     add("serialize", serialization::register);
     add("callback", callbacks::register);
     add("extension", extensions::register);
+    add("custom_call", custom_calls::register);
     add("concurrent", concurrency::register);
     add("misuse", misuse::register);
     add("leak", process::leaks);

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from plugins import REFERENCE, ROOT, TAMPERING, run
 
-SDK_EXTENSIONS = "4 19 6 1"
+SDK_EXTENSIONS = "4 19 6 1 5 2"
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,10 @@
 //! The two extensions through which a host gives a plugin code to call.
 
+use prost::Message;
+
 use crate::array::Array;
 use crate::checks::fixtures::{all_numbers, evaluate};
+use crate::context::options_for;
 use crate::execution::execute;
 use crate::host::Code;
 use crate::outcome::{Stop, same};
@@ -32,8 +35,9 @@ pub fn register(suite: &mut Suite) {
         .optional()
         .run(|cx| {
             cx.api.register_scaling_handler("conformance_scale")?;
+            let options = options_for(&[cx.device()?], 1)?.encode_to_vec();
             // A plugin for another device may look only among its own handlers.
-            if let Err(error) = cx.client()?.compile("mlir", SCALING.as_bytes(), &[])
+            if let Err(error) = cx.client()?.compile("mlir", SCALING.as_bytes(), &options)
                 && error.code() == Some(Code::NOT_FOUND)
             {
                 return Err(Stop::Unsupported(

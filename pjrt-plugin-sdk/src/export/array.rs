@@ -112,10 +112,12 @@ pub(super) unsafe fn with_layout(
             let order = unsafe {
                 raw::slice(tiled.minor_to_major, tiled.minor_to_major_size, "minor_to_major")
             }?;
-            let is_permutation =
-                order.len() == ty.rank() && (0..ty.rank() as i64).all(|axis| order.contains(&axis));
-            require!(is_permutation, "{order:?} is not an order of the dimensions of a {ty}");
-            order.iter().rev().map(|&axis| axis as usize).collect()
+            let axes: Vec<_> = order.iter().rev().map(|&axis| axis as usize).collect();
+            require!(
+                whole.is_order(&axes),
+                "{order:?} is not an order of the dimensions of a {ty}"
+            );
+            axes
         }
         PJRT_Buffer_MemoryLayout_Type::Strides => {
             // SAFETY: the type says which member of the union is set, and the caller vouches for it.

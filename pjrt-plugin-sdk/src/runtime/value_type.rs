@@ -35,6 +35,12 @@ impl ValueType {
         if self.is_token { &[] } else { self.tensor.dims() }
     }
 
+    /// Whether `order` names each dimension once.
+    pub(crate) fn is_order(&self, order: &[usize]) -> bool {
+        let rank = self.dims().len();
+        order.len() == rank && (0..rank).all(|axis| order.contains(&axis))
+    }
+
     /// The same type with a layout, which is a permutation of its dimensions, slowest first.
     pub(crate) fn in_order(self, order: Vec<usize>) -> Self {
         Self { order: (!order.is_sorted()).then(|| order.into()), ..self }

@@ -136,9 +136,7 @@ fn with_layout(ty: ValueType, mode: Option<&str>) -> Result<ValueType> {
             "a layout may only order the dimensions, so {layout} is not supported"
         )));
     };
-    let rank = ty.dims().len();
-    let is_permutation = order.len() == rank && (0..rank).all(|axis| order.contains(&axis));
-    require!(is_permutation, "{layout} is not an order of the dimensions of a {ty}");
+    require!(ty.is_order(&order), "{layout} is not an order of the dimensions of a {ty}");
     Ok(ty.in_order(order))
 }
 

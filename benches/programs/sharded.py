@@ -127,6 +127,10 @@ def batched(function: Callable[[Array], Tree]) -> Callable[[int], Sharded]:
     return lambda n: (function, (linear_algebra.well_conditioned(16 * n, 16),), lambda _: ROWS)
 
 
+def pooling(x: Array) -> Tree:
+    return lax.reduce_window(x, -jnp.inf, lax.max, (3, 3), (2, 2), "SAME")
+
+
 def uneven(x: Array) -> Array:
     return jnp.tanh(split_by_row(x[:-3])).sum(0)
 
@@ -153,7 +157,8 @@ PROGRAMS: dict[str, Callable[[int], Sharded]] = {
         lambda x, at: lax.dynamic_update_slice(x, jnp.ones((4, 64)), (at[0], 0)), 1
     ),
     "convolution": convolution,
-    "pooling": on_rows(lambda x: lax.reduce_window(x, -jnp.inf, lax.max, (3, 3), (2, 2), "SAME")),
+    "pooling": on_rows(pooling),
+    "gradient of pooling": on_rows(jax.grad(lambda x: (pooling(x) ** 2).sum())),
     "depthwise convolution": depthwise_convolution,
     "batched QR": batched(lambda a: abs(jnp.linalg.qr(a, "r"))),
     "batched eigh": batched(jnp.linalg.eigvalsh),

@@ -46,6 +46,7 @@ impl LocalOp<'_, '_> {
             Op::ReduceWindow(op) => self.reduce_window(op),
             Op::Reverse(op) => self.reverse(op),
             Op::Scatter(op) => self.scatter(op),
+            Op::SelectAndScatter(op) => self.select_and_scatter(op),
             Op::Slice(op) => self.slice(op),
             op => self.emit(op),
         }

@@ -63,6 +63,15 @@ impl Lowering<'_> {
                 let span = dilated(op.window_dimensions[dim], op.window_dilations[dim]);
                 refiner.slide([dim, dim], span.max(op.window_strides[dim]), op.base_dilations[dim]);
             }),
+            Op::SelectAndScatter(op) => (0..rank).for_each(|dim| {
+                if op.padding[dim].0 >= 0 && op.padding[dim].1 >= 0 {
+                    refiner.slide(
+                        [dim, dim],
+                        op.window_dimensions[dim].max(op.window_strides[dim]),
+                        1,
+                    );
+                }
+            }),
             Op::Reduce(op) => {
                 op.dimensions.iter().for_each(|&dim| refiner.allow(dim, Kind::Reduced))
             }

@@ -8,6 +8,8 @@ use crate::literal::Literal;
 use crate::module::Value;
 use crate::op::{self, Op};
 use crate::partition::layout::Axis;
+use crate::partition::rules::windows_tile;
+use crate::types::TensorType;
 
 impl LocalOp<'_, '_> {
     /// Each split dimension of the result, with its axes and the size of its shards.
@@ -62,15 +64,19 @@ impl LocalOp<'_, '_> {
         if along.is_empty() {
             return self.emit(Op::Concatenate(op));
         }
-        let (mut joined, mut offset) = (None, 0);
-        for operand in 0..self.operands.len() {
+        let operands = self.operation.operands();
+        let sizes = (0..operands.len()).map(|n| self.size(n, dim)).collect::<Result<Vec<_>>>()?;
+        // What the program has computed goes first, since its memory may then be freed.
+        let (mut order, mut joined) = (Vec::from_iter(0..operands.len()), None);
+        order.sort_by_key(|&n| self.source.producer(operands[n]).is_none());
+        for operand in order {
+            let offset: usize = sizes[..operand].iter().sum();
             let start = self.align((operand, dim), dim, offset as i64)?;
-            let (part, size) = (self.operands[operand], self.size(operand, dim)?);
+            let (part, size) = (self.operands[operand], sizes[operand]);
             joined =
                 Some(joined.map_or(Ok(part), |rest| {
                     keep_inside(self.b, part, dim, (start, size), rest)
                 })?);
-            offset += size;
         }
         Ok(Vec::from_iter(joined))
     }
@@ -120,6 +126,41 @@ impl LocalOp<'_, '_> {
             (op.padding[dim], op.base_dilations[dim]) = ((0, 0), 1);
         }
         self.emit(Op::ReduceWindow(op))
+    }
+
+    /// Padding is never selected, so no value can stand for it. Each partition runs the op, padding
+    /// and all, on its shard with a margin. A window that meets false padding is within that margin.
+    pub(super) fn select_and_scatter(&mut self, op: op::SelectAndScatter) -> Result<Vec<Value>> {
+        let mut kept = Vec::new();
+        for (dim, along, shard) in self.split_dims()? {
+            let (size, count) = (self.size(0, dim)?, self.size(1, dim)?);
+            if windows_tile(&op, dim, size, count) {
+                continue;
+            }
+            let (margin, stride) = (op.window_dimensions[dim] - 1, op.window_strides[dim]);
+            // The strides by which a range is shorter than the whole.
+            let spare = size.saturating_sub(shard + 2 * margin + stride - 1) / stride;
+            let origins = self.steps(&along, 0, shard as i64);
+            let first =
+                |origin: &i64| ((origin - margin as i64) / stride as i64).clamp(0, spare as i64);
+            let firsts: Vec<_> = origins.iter().map(first).collect();
+            let starts: Vec<_> = firsts.iter().map(|first| first * stride as i64).collect();
+            self.take_range((0, dim), &along, (&starts, size - spare * stride), None)?;
+            self.take_range((1, dim), &along, (&firsts, count - spare), None)?;
+            let offsets: Vec<_> =
+                origins.iter().zip(starts).map(|(origin, start)| origin - start).collect();
+            let end = offsets.iter().fold(0, |end, &offset| end.max(offset as usize + shard));
+            kept.push((dim, self.collectives.lookup(self.b, &along, offsets)?, shard, end));
+        }
+        let (element, dims) =
+            (self.types[0].tensor()?.element(), along::dims_of(self.b, self.operands[0])?);
+        self.types[0] = TensorType::new(element, dims).into();
+        let mut result = self.emit(Op::SelectAndScatter(op))?[0];
+        for (dim, start, shard, end) in kept {
+            result = along::resize(self.b, result, dim, end)?;
+            result = along::slice_from(self.b, result, dim, start, shard)?;
+        }
+        Ok(vec![result])
     }
 
     pub(super) fn convolution(&mut self, mut op: op::Convolution) -> Result<Vec<Value>> {

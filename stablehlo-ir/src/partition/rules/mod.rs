@@ -18,6 +18,7 @@ pub use self::indexing::localize;
 pub use self::known_indices::{constant_indices, counted_dim};
 use self::rule::tensor_types;
 pub use self::rule::{Dims, Factor, Kind, Linearity, Rule};
+pub use self::shape::windows_tile;
 
 /// Whether the op is a custom call that is known to treat each element alone.
 pub fn is_elementwise_call(op: &Op) -> bool {

@@ -42,17 +42,20 @@ pub fn dynamic_slice(mut rule: Rule, operand: &TensorType, result: &TensorType) 
     rule
 }
 
-/// Windows that tile a dimension can be shared out with no halo.
+/// Whether `count` windows tile a dimension, so that they can be shared out with no halo.
+pub fn windows_tile(op: &op::SelectAndScatter, dim: usize, size: usize, count: usize) -> bool {
+    op.window_dimensions[dim] <= op.window_strides[dim]
+        && op.padding[dim] == (0, 0)
+        && count.checked_mul(op.window_strides[dim]) == Some(size)
+}
+
 pub fn select_and_scatter(
     mut rule: Rule,
     op: &op::SelectAndScatter,
     operands: &[&TensorType],
 ) -> Rule {
     for (dim, (&size, &count)) in operands[0].dims().iter().zip(operands[1].dims()).enumerate() {
-        let stride = op.window_strides[dim];
-        let is_tiled = op.window_dimensions[dim] <= stride
-            && op.padding[dim] == (0, 0)
-            && count.checked_mul(stride) == Some(size);
+        let (stride, is_tiled) = (op.window_strides[dim], windows_tile(op, dim, size, count));
         rule.link_all(dim, count, if is_tiled { Kind::Parallel } else { Kind::Whole });
         if is_tiled && stride > 1 {
             rule.link(stride, Kind::Whole, [(0, dim)], [(0, dim)]);

@@ -5,7 +5,7 @@ use stablehlo_ir::{BinaryOp, Builder, Literal, Op, Result, Type, UnaryOp, Value}
 
 use super::random_programs::{Generator, dims_of, tensor};
 
-pub(super) fn replaced(dims: &[usize], dim: usize, size: usize) -> Vec<usize> {
+pub(super) fn replaced<T: Clone>(dims: &[T], dim: usize, size: T) -> Vec<T> {
     [&dims[..dim], &[size], &dims[dim + 1..]].concat()
 }
 

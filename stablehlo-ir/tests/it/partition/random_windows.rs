@@ -113,7 +113,10 @@ impl Generator {
         dim: usize,
     ) -> Result<Value> {
         let (ones, taps) = (vec![1; dims.len()], dims[dim].min(self.random.pick(&[2, 2, 3])));
-        let source = self.operand(b, &replaced(dims, dim, (dims[dim] - taps) / 2 + 1));
+        let stride = self.random.pick(&[1, 2, 2, 3]);
+        let [low, high] = [(); 2].map(|()| self.random.pick(&[0, 0, 1, 3]));
+        let count = (dims[dim] + low + high - taps) / stride + 1;
+        let source = self.operand(b, &replaced(dims, dim, count));
         let select = b.region(vec![Type::from(tensor(&[])); 2], |b, pair| {
             Ok(vec![b.compare(ComparisonDirection::Ge, pair[0], pair[1])?])
         })?;
@@ -121,7 +124,8 @@ impl Generator {
             (b.constant(Literal::scalar(0i32)), b.combiner(BinaryOp::Add, ElementType::I32)?);
         let op = op::SelectAndScatter::default()
             .window_dimensions(replaced(&ones, dim, taps))
-            .window_strides(replaced(&ones, dim, 2));
+            .window_strides(replaced(&ones, dim, stride))
+            .padding(replaced(&vec![(0, 0); dims.len()], dim, (low as i64, high as i64)));
         Ok(b.inferred(Op::SelectAndScatter(op), &[x, source, zero], &[select, add])?[0])
     }
 }

@@ -1,8 +1,8 @@
 //! A thread that does a device's work in order.
 
 use std::fmt;
-
-use crossbeam_channel::{Sender, unbounded};
+// Unlike crossbeam's, its receiver sleeps at once. Spinning would take a core from another device.
+use std::sync::mpsc::{Sender, channel};
 
 use crate::{Completion, Result, panics, workers};
 
@@ -27,7 +27,7 @@ pub struct WorkQueue(Sender<Box<dyn FnOnce() + Send>>);
 impl WorkQueue {
     /// Starts the thread. Profiles and debuggers show `name`.
     pub fn new(name: impl Into<String>) -> Result<Self> {
-        let (sender, jobs) = unbounded::<Box<dyn FnOnce() + Send>>();
+        let (sender, jobs) = channel::<Box<dyn FnOnce() + Send>>();
         workers::spawn(name.into(), move || jobs.into_iter().for_each(panics::contain))?;
         Ok(Self(sender))
     }
@@ -46,6 +46,6 @@ impl WorkQueue {
 
 impl fmt::Debug for WorkQueue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "WorkQueue({} waiting)", self.0.len())
+        f.debug_struct("WorkQueue").finish_non_exhaustive()
     }
 }

@@ -1,14 +1,16 @@
 //! What the devices of a collective settle before they hand it to a library.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 
 use bytes::Bytes;
 use stablehlo_ir::{BinaryOp, ElementType};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::exchange::Participant;
-use super::mpi::{MessageBuffer, Reduction};
+use super::mpi::{Collective, MessageBuffer, Reduction, unboxed};
 use crate::error::require;
+use crate::host_memory::Recycled;
 use crate::{Error, Result};
 
 impl Participant {
@@ -78,23 +80,68 @@ impl Participant {
         operand: Bytes,
         allocate: impl FnOnce() -> Result<MessageBuffer>,
     ) -> Result<Option<MessageBuffer>> {
-        let ids = self.ids_of(peers)?;
-        let processes: Vec<_> = ids.iter().map(|&id| self.exchange.router.process_of(id)).collect();
-        let are_apart = processes.iter().collect::<HashSet<_>>().len() == peers.len();
-        require!(are_apart, "two of the peers {peers:?} are in one process");
         require!(
             operand.len().is_multiple_of(element.byte_width()),
             "the operand has no whole number of {element}"
         );
+        let (collective, size) =
+            (Reduction::of(op, element).map(Collective::AllReduce), operand.len());
+        let name = format_args!("{op:?} {element}");
+        self.by_mpi(peers, collective, name, size, |_| Ok((operand, allocate()?)))
+    }
+
+    pub(super) fn all_gather(&self, peers: &[usize], operand: Bytes) -> Result<Option<Bytes>> {
+        self.move_by_mpi(peers, Collective::AllGather, "all-gather", operand.len(), || Ok(operand))
+    }
+
+    pub(super) fn all_to_all(&self, peers: &[usize], parts: &[Bytes]) -> Result<Option<Bytes>> {
+        require!(
+            parts.len() == peers.len() && parts.iter().all(|part| part.len() == parts[0].len()),
+            "an all-to-all takes one part for each peer, all of one size"
+        );
+        let size = parts.iter().map(Bytes::len).sum();
+        self.move_by_mpi(peers, Collective::AllToAll, "all-to-all", size, || {
+            let mut operand = Recycled::new(size)?;
+            let places = operand.as_mut().chunks_exact_mut(parts[0].len());
+            places.zip(parts).for_each(|(place, part)| place.copy_from_slice(part));
+            Ok(Bytes::from_owner(operand))
+        })
+    }
+
+    fn move_by_mpi(
+        &self,
+        peers: &[usize],
+        collective: Collective,
+        name: &str,
+        size: usize,
+        operand: impl FnOnce() -> Result<Bytes>,
+    ) -> Result<Option<Bytes>> {
+        let memory = |size| Ok((operand()?, Box::new(Recycled::new(size)?) as MessageBuffer));
+        let result = self.by_mpi(peers, Some(collective), name, size, memory)?;
+        Ok(result.map(|buffer| Bytes::from_owner(unboxed::<Recycled>(buffer))))
+    }
+
+    /// The peers go ahead only if all have the same `name` and `size` of operand.
+    fn by_mpi(
+        &self,
+        peers: &[usize],
+        collective: Option<Collective>,
+        name: impl Display,
+        size: usize,
+        memory: impl FnOnce(usize) -> Result<(Bytes, MessageBuffer)>,
+    ) -> Result<Option<MessageBuffer>> {
+        let ids = self.ids_of(peers)?;
+        let processes: Vec<_> = ids.iter().map(|&id| self.exchange.router.process_of(id)).collect();
+        let are_apart = processes.iter().collect::<HashSet<_>>().len() == peers.len();
+        require!(are_apart, "two of the peers {peers:?} are in one process");
         self.position_among(peers)?;
-        let Some((reductions, reduction)) =
-            self.exchange.reductions.as_ref().zip(Reduction::of(op, element))
+        let Some((collectives, collective)) = self.exchange.collectives.as_ref().zip(collective)
         else {
             return Ok(None);
         };
-        let proposal = xxh3_64(format!("{op:?} {element} {}", operand.len()).as_bytes()) | 1;
-        let agree = |is_able| self.agree(peers, if is_able { proposal } else { 0 });
-        reductions.all_reduce(self.device, [&ids, &processes], reduction, operand, allocate, agree)
+        let proposal = || xxh3_64(format!("{name} {size}").as_bytes()) | 1;
+        let agree = |is_able| self.agree(peers, if is_able { proposal() } else { 0 });
+        collectives.run(self.device, [&ids, &processes], (collective, size), memory, agree)
     }
 
     fn ids_of(&self, peers: &[usize]) -> Result<Vec<usize>> {

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::frame::{Content, Frame};
 use super::identity::{LaunchIdentity, ProgramIdentity, Series};
-use super::mpi::Reductions;
+use super::mpi::Collectives;
 use super::rendezvous::NoMessage;
 use super::router::{Arrival, Router};
 use super::transport::Transport;
@@ -24,7 +24,7 @@ pub(crate) struct Exchange {
     /// Present in a job of several processes.
     pub(crate) transport: Option<Box<dyn Transport>>,
     /// Present if that transport is MPI.
-    pub(crate) reductions: Option<Reductions>,
+    pub(crate) collectives: Option<Collectives>,
     /// The host's store, kept only if the transport carries no messages.
     pub(crate) store: Option<SharedStore>,
     pub(crate) timeout: Duration,

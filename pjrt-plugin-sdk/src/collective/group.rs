@@ -1,4 +1,3 @@
-use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -6,7 +5,7 @@ use bytes::Bytes;
 use stablehlo_ir::{BinaryOp, ElementType};
 
 use super::exchange::{DEFAULT_TIMEOUT, Participant};
-use super::mpi::MessageBuffer;
+use super::mpi::{MessageBuffer, unboxed};
 use crate::{Completion, Error, Result};
 
 /// Carries bytes between the devices of one execution. Every collective can be built from it.
@@ -65,8 +64,28 @@ impl Group {
     ) -> Result<Option<M>> {
         let allocate = || Ok(Box::new(allocate()?) as MessageBuffer);
         let result = self.participant()?.all_reduce(peers, op, element, operand, allocate)?;
-        Ok(result
-            .map(|buffer| *(buffer as Box<dyn Any>).downcast().expect("it is the same memory")))
+        Ok(result.map(unboxed))
+    }
+
+    /// The operands of `peers` one after another, by MPI's own all-gather. The peers and `None` are
+    /// as for [`all_reduce_between_processes`](Self::all_reduce_between_processes).
+    pub fn all_gather_between_processes(
+        &self,
+        peers: &[usize],
+        operand: Bytes,
+    ) -> Result<Option<Bytes>> {
+        self.participant()?.all_gather(peers, operand)
+    }
+
+    /// Gives each of `peers` its one of `parts` by MPI's own all-to-all, and returns what they give
+    /// here, one after another. All parts have one size. The peers and `None` are as for
+    /// [`all_reduce_between_processes`](Self::all_reduce_between_processes).
+    pub fn all_to_all_between_processes(
+        &self,
+        peers: &[usize],
+        parts: &[Bytes],
+    ) -> Result<Option<Bytes>> {
+        self.participant()?.all_to_all(peers, parts)
     }
 
     pub(crate) fn meet(&self, peers: &[usize]) -> Result<()> {

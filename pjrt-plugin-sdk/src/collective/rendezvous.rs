@@ -1,10 +1,11 @@
 //! The mailboxes through which the devices of one execution exchange bytes.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use rustc_hash::FxHashMap;
 
 use super::identity::LaunchIdentity;
 use crate::sync::{Condvar, Mutex};
@@ -19,13 +20,13 @@ pub(super) struct Rendezvous {
 #[derive(Default)]
 struct State {
     /// By sender, then receiver.
-    mailboxes: HashMap<(usize, usize), VecDeque<Bytes>>,
+    mailboxes: FxHashMap<(usize, usize), VecDeque<Bytes>>,
     /// What wakes those that wait for each mailbox. Waking all for every message would be quadratic.
-    sleepers: HashMap<(usize, usize), Arc<Condvar>>,
+    sleepers: FxHashMap<(usize, usize), Arc<Condvar>>,
     /// A device that is not here has not been launched, or is in another process.
-    members: HashMap<usize, Member>,
+    members: FxHashMap<usize, Member>,
     /// What each device that has been heard of takes the launch to be.
-    identities: HashMap<usize, LaunchIdentity>,
+    identities: FxHashMap<usize, LaunchIdentity>,
     /// Of the devices that had a call refused in place of this launch, the one with most refusals.
     refused: Option<(usize, LaunchIdentity)>,
     out_of_step: Option<Error>,

@@ -28,7 +28,7 @@ fn run_programs(
     let exchange = Arc::new(Exchange {
         router,
         transport: None,
-        reductions: None,
+        collectives: None,
         store: None,
         timeout: Duration::from_secs(3600),
     });

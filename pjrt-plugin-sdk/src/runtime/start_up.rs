@@ -38,11 +38,11 @@ impl Plugin {
                 |own| Ok((own, None)),
             )
         });
-        let (transport, reductions) = links.transpose()?.unzip();
+        let (transport, collectives) = links.transpose()?.unzip();
         let is_mute = transport.as_ref().is_some_and(|transport| !transport.carries_messages());
         let store = options.cluster().filter(|_| is_mute).map(|cluster| cluster.store.clone());
         let exchange =
-            Exchange { router, transport, reductions: reductions.flatten(), store, timeout };
+            Exchange { router, transport, collectives: collectives.flatten(), store, timeout };
 
         let process = options.cluster().map_or(0, Cluster::process_index);
         let first_id = topology.first_id_of(process);

@@ -72,6 +72,34 @@ impl Status {
     }
 }
 
+/// One of MPI's own collectives.
+#[derive(Clone, Copy)]
+pub(crate) enum Collective {
+    AllGather,
+    AllReduce(Reduction),
+    AllToAll,
+}
+
+impl Collective {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::AllGather => "all-gather",
+            Self::AllReduce(_) => "all-reduce",
+            Self::AllToAll => "all-to-all",
+        }
+    }
+
+    /// The bytes in what MPI takes for an element.
+    pub(super) fn width(self) -> usize {
+        if let Self::AllReduce(reduction) = self { reduction.width } else { 1 }
+    }
+
+    /// The bytes of the result among so many processes.
+    pub(super) fn result_size(self, operand: usize, processes: usize) -> usize {
+        if matches!(self, Self::AllGather) { operand.saturating_mul(processes) } else { operand }
+    }
+}
+
 /// A reduction that MPI does as StableHLO defines it.
 #[derive(Clone, Copy)]
 pub(crate) struct Reduction {

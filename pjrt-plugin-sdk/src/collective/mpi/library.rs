@@ -75,6 +75,8 @@ functions! {
     MPI_Improbe(c_int, c_int, Handle, *mut c_int, *mut Handle, *mut Status);
     MPI_Get_count(*const Status, Handle, *mut c_int);
     MPI_Imrecv(*mut c_void, c_int, Handle, *mut Handle, *mut Handle);
+    MPI_Iallgather(*const c_void, c_int, Handle, *mut c_void, c_int, Handle, Handle, *mut Handle);
+    MPI_Ialltoall(*const c_void, c_int, Handle, *mut c_void, c_int, Handle, Handle, *mut Handle);
     MPI_Iallreduce(*const c_void, *mut c_void, c_int, Handle, Handle, Handle, *mut Handle);
     MPI_Test(*mut Handle, *mut c_int, *mut Status);
 }

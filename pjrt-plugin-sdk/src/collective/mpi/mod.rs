@@ -1,9 +1,9 @@
 //! The SDK's own [`Transport`]: MPI, opened at run time. A message's tag says which client it is for.
 
 mod abi;
+mod collectives;
 mod library;
 mod progress;
-mod reductions;
 mod session;
 mod world;
 
@@ -11,10 +11,10 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-pub(super) use self::abi::Reduction;
+pub(super) use self::abi::{Collective, Reduction};
+pub(crate) use self::collectives::Collectives;
 use self::progress::Command;
-pub(crate) use self::reductions::Reductions;
-pub(super) use self::session::MessageBuffer;
+pub(super) use self::session::{MessageBuffer, unboxed};
 use self::world::{World, open_library};
 use super::transport::{Inbox, Transport, joined};
 use crate::{Cluster, CreateOptions, Error, NamedValues, Result};
@@ -35,7 +35,7 @@ pub(crate) fn connect(
     options: &CreateOptions,
     inbox: Inbox,
     timeout: Duration,
-) -> Result<(Box<dyn Transport>, Option<Reductions>)> {
+) -> Result<(Box<dyn Transport>, Option<Collectives>)> {
     // Starting MPI waits for every process, so first make sure that each can get there.
     let wish = options.setting("mpi_collectives", "PJRT_SDK_MPI_COLLECTIVES", NamedValues::bool);
     let opened = wish.and_then(|wish| Ok((open_library(options)?, wish != Some(false))));
@@ -45,21 +45,22 @@ pub(crate) fn connect(
     let world =
         World::get(library, timeout).and_then(|world| world.check_size(cluster.process_count()));
     let own = world.clone().map(|World { session, .. }| {
-        let may_reduce = wants_collectives && session.is_thread_safe;
-        [&[u8::from(may_reduce)], &session.rank.to_le_bytes()[..]].concat()
+        let may_use_collectives = wants_collectives && session.is_thread_safe;
+        [&[u8::from(may_use_collectives)], &session.rank.to_le_bytes()[..]].concat()
     });
     let (answers, world) = (cluster.all_gather("mpi-rank", own)?, world?);
     let ranks = answers.iter().map(|answer| answer.last_chunk().copied().map(usize::from_le_bytes));
     let ranks: Option<Vec<_>> = ranks.collect();
     let ranks = ranks.ok_or_else(|| Error::internal("another process shared no MPI rank"))?;
-    let all_may_reduce = answers.iter().all(|answer| answer[0] == 1);
-    let reductions = all_may_reduce.then(|| Reductions::new(world, ranks.clone(), timeout));
+    let all_may_use_collectives = answers.iter().all(|answer| answer[0] == 1);
+    let collectives =
+        all_may_use_collectives.then(|| Collectives::new(world, ranks.clone(), timeout));
 
     let tag = progress::tag_of(cluster.store.generation);
     world.command(Command::Open { tag, inbox, ranks: ranks.clone() })?;
     // No process may send before all can receive.
     cluster.all_gather("mpi-ready", Ok(Vec::new()))?;
-    Ok((Box::new(MpiTransport { world, tag, ranks }), reductions))
+    Ok((Box::new(MpiTransport { world, tag, ranks }), collectives))
 }
 
 /// Starts MPI, and gives every process the `bytes` of rank 0. It returns their number.

@@ -1,4 +1,4 @@
-//! The thread that moves every message and reduction along.
+//! The thread that moves every message and collective along.
 //!
 //! A blocking MPI call spins a core and cannot be given up, so this only polls: at once while
 //! messages flow, and ever more rarely when they do not.
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use crossbeam_channel::{Receiver, Sender};
 
-use super::abi::Reduction;
+use super::abi::Collective;
 use super::session::{Communicator, Matched, MessageBuffer, Session, Transfer};
 use crate::host_memory::Recycled;
 use crate::{Code, Error, Inbox, Result};
@@ -43,9 +43,9 @@ pub(super) enum Command {
         tag: i32,
         parts: Vec<Bytes>,
     },
-    AllReduce {
+    Collective {
         communicator: Communicator,
-        reduction: Reduction,
+        collective: Collective,
         memory: (Bytes, MessageBuffer),
         report: Sender<Result<MessageBuffer>>,
     },
@@ -57,7 +57,7 @@ struct Arrival {
     transfer: Transfer<Recycled>,
 }
 
-struct Reducing {
+struct Running {
     transfer: Transfer<(Bytes, MessageBuffer)>,
     report: Sender<Result<MessageBuffer>>,
 }
@@ -68,7 +68,7 @@ pub(super) struct Progress {
     /// By tag, each with its process for each rank.
     inboxes: HashMap<i32, (Inbox, HashMap<usize, usize>)>,
     sends: Vec<Transfer<Bytes>>,
-    reductions: Vec<Reducing>,
+    collectives: Vec<Running>,
     /// By rank, the pieces of a message whose last has not come.
     pieces: HashMap<usize, Vec<Matched>>,
     /// By rank, in the order of sending.
@@ -79,13 +79,13 @@ pub(super) struct Progress {
 
 impl Progress {
     pub(super) fn new(session: Arc<Session>, timeout: Duration) -> Self {
-        let (inboxes, sends, reductions, pieces, arrivals, departed) = Default::default();
+        let (inboxes, sends, collectives, pieces, arrivals, departed) = Default::default();
         Self {
             session,
             timeout,
             inboxes,
             sends,
-            reductions,
+            collectives,
             pieces,
             arrivals,
             departed,
@@ -124,13 +124,13 @@ impl Progress {
                     {
                         self.send(rank, tag, &parts)?;
                     }
-                    Command::AllReduce { communicator, reduction, memory, report } if usable => {
-                        match self.session.all_reduce(communicator, reduction, memory) {
-                            Ok(transfer) => self.reductions.push(Reducing { transfer, report }),
+                    Command::Collective { communicator, collective, memory, report } if usable => {
+                        match self.session.start_collective(communicator, collective, memory) {
+                            Ok(transfer) => self.collectives.push(Running { transfer, report }),
                             Err(error) => _ = report.send(Err(error)),
                         }
                     }
-                    Command::Send { .. } | Command::AllReduce { .. } => {}
+                    Command::Send { .. } | Command::Collective { .. } => {}
                     Command::Exit(report) => return Ok(report),
                 }
             }
@@ -159,7 +159,7 @@ impl Progress {
             return Duration::ZERO;
         }
         // A large message moves only while it is polled.
-        let in_flight = self.sends.len() + self.reductions.len() + self.arrivals.len() > 0;
+        let in_flight = self.sends.len() + self.collectives.len() + self.arrivals.len() > 0;
         (quiet / if in_flight { 256 } else { 16 }).min(LONGEST_PAUSE)
     }
 
@@ -171,7 +171,7 @@ impl Progress {
                 None => index += 1,
             }
         }
-        self.reductions.retain_mut(|Reducing { transfer, report }| {
+        self.collectives.retain_mut(|Running { transfer, report }| {
             let Some(outcome) = self.session.poll(transfer).transpose() else { return true };
             let _ = report.send(outcome.map(|(_, result)| result));
             false

@@ -9,7 +9,7 @@ use std::ptr;
 
 use bytes::Bytes;
 
-use super::abi::{BYTE, COMM_WORLD, ERRORS_RETURN, Handle, Reduction, Status};
+use super::abi::{BYTE, COMM_WORLD, Collective, ERRORS_RETURN, Handle, Reduction, Status};
 use super::library::Library;
 use crate::error::require;
 use crate::host_memory::Recycled;
@@ -56,6 +56,10 @@ pub(crate) type MessageBuffer = Box<dyn AnyMessageBuffer>;
 pub(crate) trait AnyMessageBuffer: AsMut<[u8]> + Any + Send {}
 
 impl<T: AsMut<[u8]> + Any + Send> AnyMessageBuffer for T {}
+
+pub(crate) fn unboxed<M: Any>(buffer: MessageBuffer) -> M {
+    *(buffer as Box<dyn Any>).downcast().expect("it is the same memory")
+}
 
 /// A message that has arrived, and that only we can now receive.
 pub(super) struct Matched {
@@ -217,28 +221,47 @@ impl Session {
     }
 
     /// Its memory is the operand, and the result.
-    pub(super) fn all_reduce(
+    pub(super) fn start_collective(
         &self,
-        communicator: Communicator,
-        reduction: Reduction,
+        Communicator(communicator): Communicator,
+        collective: Collective,
         (operand, mut result): (Bytes, MessageBuffer),
     ) -> Result<Transfer<(Bytes, MessageBuffer)>> {
-        let (library, Reduction { op, datatype, width }) = (&self.library, reduction);
-        let (op, datatype) = (library.handle(op)?, library.handle(datatype)?);
-        let (buffer, mut request) = ((*result).as_mut(), 0);
-        let (from, to, elements) =
-            (operand.as_ptr(), buffer.as_mut_ptr(), count(buffer.len() / width)?);
+        let (library, byte, mut members, mut request) = (&self.library, self.byte, 0, 0);
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(library, MPI_Comm_size(communicator, &mut members)) }?;
+        let (buffer, width, members) = ((*result).as_mut(), collective.width(), members as usize);
+        let (from, to) = (operand.as_ptr(), buffer.as_mut_ptr());
         require!(
-            buffer.len() == operand.len() && (from.addr() | to.addr()).is_multiple_of(width),
-            "the operand and the result of an all-reduce must be aligned, and of one size"
+            buffer.len() == collective.result_size(operand.len(), members)
+                && (from.addr() | to.addr()).is_multiple_of(width),
+            "the operand and the result of an {} must be aligned, and fit each other",
+            collective.name()
         );
-        let (from, to) = (from.cast(), to.cast());
-        // SAFETY: both blocks hold `elements`, and the transfer keeps them untouched until MPI is done.
+        let (from, to, part) = (from.cast(), to.cast(), count(buffer.len() / members));
+        // SAFETY: each block has what the counts add up to, and the transfer keeps both untouched
+        // until MPI is done.
         unsafe {
-            call!(
-                library,
-                MPI_Iallreduce(from, to, elements, datatype, op, communicator.0, &mut request)
-            )
+            match collective {
+                Collective::AllReduce(Reduction { op, datatype, .. }) => {
+                    let (op, datatype) = (library.handle(op)?, library.handle(datatype)?);
+                    let all = count(buffer.len() / width)?;
+                    call!(
+                        library,
+                        MPI_Iallreduce(from, to, all, datatype, op, communicator, &mut request)
+                    )
+                }
+                Collective::AllGather | Collective::AllToAll => {
+                    let start = match collective {
+                        Collective::AllGather => library.MPI_Iallgather,
+                        _ => library.MPI_Ialltoall,
+                    };
+                    let part = part?;
+                    let status =
+                        start(from, part, byte, to, part, byte, communicator, &mut request);
+                    library.check(collective.name(), status)
+                }
+            }
         }?;
         Ok(Transfer::new(vec![request], (operand, result)))
     }

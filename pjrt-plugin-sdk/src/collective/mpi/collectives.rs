@@ -1,4 +1,4 @@
-//! All-reduces by MPI's own collective, on a communicator for each list of devices.
+//! MPI's own collectives, on a communicator for each list of devices.
 //!
 //! MPI pairs collectives by their order alone, and cannot give one up. So the devices first agree,
 //! through ordinary messages, that all have come to the same one and can run it.
@@ -10,7 +10,7 @@ use bytes::Bytes;
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 use parking_lot::Mutex;
 
-use super::abi::Reduction;
+use super::abi::Collective;
 use super::progress::Command;
 use super::session::{Communicator, MessageBuffer};
 use super::world::{World, thread_ended};
@@ -18,13 +18,13 @@ use crate::{Code, Error, Result, workers};
 
 /// Below this, agreeing would take longer than sending the data. Libraries also combine a short
 /// operand in every process, where NaNs could come out with different bits.
-const SMALLEST_OPERAND: usize = 1 << 20;
+const SMALLEST_RESULT: usize = 1 << 20;
 /// MPICH has 2,048 in all.
 const MOST_COMMUNICATORS: usize = 256;
 /// The least upper bound on tags that MPI allows.
 const MAX_TAG: usize = 32767;
 
-pub(crate) struct Reductions {
+pub(crate) struct Collectives {
     world: &'static World,
     /// By process.
     ranks: Vec<usize>,
@@ -38,11 +38,11 @@ pub(crate) struct Reductions {
 struct State {
     /// By the ids of their devices.
     communicators: HashMap<Vec<usize>, Communicator>,
-    /// The devices of this process that are in a reduction, or in one that never ended.
+    /// The devices of this process that are in a collective, or in one that never ended.
     busy: HashSet<usize>,
 }
 
-impl Reductions {
+impl Collectives {
     /// Blocks until every process has called it.
     pub(super) fn new(world: &'static World, ranks: Vec<usize>, timeout: Duration) -> Self {
         Self {
@@ -54,37 +54,37 @@ impl Reductions {
         }
     }
 
-    /// `device` is ours among `devices`, which are in `processes`. `agree` tells whether all of them
-    /// said yes. `None` unless they did.
-    pub(crate) fn all_reduce(
+    /// `device` is ours among `devices`, which are in `processes`. `memory` gives the operand, of
+    /// `size` bytes, and room for a result of the size that it is told. `agree` tells whether all of
+    /// them said yes. `None` unless they did.
+    pub(crate) fn run(
         &self,
         device: usize,
         [devices, processes]: [&[usize]; 2],
-        reduction: Reduction,
-        operand: Bytes,
-        allocate: impl FnOnce() -> Result<MessageBuffer>,
+        (collective, size): (Collective, usize),
+        memory: impl FnOnce(usize) -> Result<(Bytes, MessageBuffer)>,
         agree: impl FnOnce(bool) -> Result<bool>,
     ) -> Result<Option<MessageBuffer>> {
-        let sizes = SMALLEST_OPERAND..=i32::MAX as usize * reduction.width;
-        if !sizes.contains(&operand.len()) || devices[0] > MAX_TAG {
+        let (width, size) = (collective.width(), collective.result_size(size, devices.len()));
+        if !(SMALLEST_RESULT..=i32::MAX as usize * width).contains(&size) || devices[0] > MAX_TAG {
             return Ok(None);
         }
-        let memory = (operand, allocate()?);
+        let memory = memory(size)?;
         let mut state = self.state.lock();
         let (known, is_free) =
             (state.communicators.get(devices).copied(), state.busy.insert(device));
         let has_room = self.parent.is_some() && state.communicators.len() < MOST_COMMUNICATORS;
         drop(state);
-        let is_aligned = memory.0.as_ptr().addr().is_multiple_of(reduction.width);
+        let is_aligned = memory.0.as_ptr().addr().is_multiple_of(width);
         let agreed = agree(is_free && is_aligned && (known.is_some() || has_room));
         let result = match agreed {
             Ok(true) => {
                 let communicator = known.map_or_else(|| self.create(devices, processes), Ok)?;
-                tracing::debug!("MPI all-reduce among devices {devices:?}");
+                tracing::debug!("MPI {} among devices {devices:?}", collective.name());
                 let (report, result) = bounded(1);
-                self.world.command(Command::AllReduce {
+                self.world.command(Command::Collective {
                     communicator,
-                    reduction,
+                    collective,
                     memory,
                     report,
                 })?;
@@ -98,7 +98,7 @@ impl Reductions {
         result
     }
 
-    /// The first device is in one reduction at a time, which no member can leave before all have
+    /// The first device is in one collective at a time, which no member can leave before all have
     /// made its communicator. So its id is a tag that no other creation is using.
     fn create(&self, devices: &[usize], processes: &[usize]) -> Result<Communicator> {
         let ranks: Vec<_> = processes.iter().map(|&process| self.ranks[process]).collect();
@@ -118,7 +118,7 @@ impl Reductions {
             RecvTimeoutError::Timeout => Err(Error::new(
                 Code::DeadlineExceeded,
                 format_args!(
-                    "an all-reduce among processes {processes:?} did not end within {:?}; if it is \
+                    "a collective among processes {processes:?} did not end within {:?}; if it is \
                      only slow, raise PJRT_SDK_COLLECTIVE_TIMEOUT",
                     self.timeout
                 ),

@@ -13,6 +13,7 @@ use crate::error::Result;
 pub struct Options {
     pub(crate) flush_subnormals: bool,
     pub(crate) drop_partial_windows: bool,
+    pub(crate) fuse_multiply_add_in_loops: bool,
     pub(crate) external_targets: BTreeSet<String>,
     threads: Option<usize>,
     pub(crate) hot_after: Option<Duration>,
@@ -33,6 +34,14 @@ impl Options {
     #[must_use]
     pub fn drop_partial_windows(mut self, drop: bool) -> Self {
         self.drop_partial_windows = drop;
+        self
+    }
+
+    /// Whether an engine may round only once where a loop adds up a product that nothing else
+    /// reads, as XLA's CPU backend does. That is quicker. By default every op is rounded.
+    #[must_use]
+    pub fn fuse_multiply_add_in_loops(mut self, fuse: bool) -> Self {
+        self.fuse_multiply_add_in_loops = fuse;
         self
     }
 

@@ -17,6 +17,15 @@ pub(crate) fn has_avx512() -> bool {
         && is_x86_feature_detected!("avx512dq")
 }
 
+/// Whether AVX-512 has its sums of products of narrow integers.
+#[inline]
+pub(crate) fn has_vnni() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return has_avx512() && is_x86_feature_detected!("avx512vnni");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// Runs `work` as compiled for this CPU, giving it [`has_fma`] as a constant.
 ///
 /// `work`, and all that it calls in its loops, must be `#[inline(always)]`.

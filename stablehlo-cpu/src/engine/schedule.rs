@@ -54,6 +54,7 @@ pub(super) fn routine(graph: &Graph, module: &Module) -> Routine {
     let mut scheduler = Scheduler { graph, module, states, plan: Vec::new(), nanoseconds: 0 };
     live().for_each(|id| scheduler.note_inputs(id));
     graph.results.iter().for_each(|&id| scheduler.states[id].must_be_stored = true);
+    scheduler.fuse_leading_scalars();
     live().for_each(|id| scheduler.visit(id));
     scheduler.store_all(&graph.results);
     Routine::new(graph, scheduler.plan, scheduler.nanoseconds)
@@ -85,10 +86,30 @@ impl Scheduler<'_> {
         }
     }
 
+    /// Computes in one step the scalars that depend on nothing but the parameters, such as a
+    /// loop's next counter and the offsets of its slices.
+    fn fuse_leading_scalars(&mut self) {
+        let (graph, mut is_leading) = (self.graph, Vec::new());
+        for (node, state) in graph.nodes.iter().zip(&mut self.states) {
+            state.is_stored = matches!(node.kind, Kind::Parameter);
+            let is_known = match node.kind {
+                Kind::Parameter | Kind::Constant(_) => true,
+                Kind::Map(_) => node.inputs.iter().all(|&input| is_leading[input]),
+                _ => false,
+            };
+            is_leading.push(is_known && node.count == 1);
+        }
+        let needed = (0..is_leading.len()).filter(|&id| is_leading[id] && self.is_waiting(id));
+        if let [siblings @ .., root] = &needed.take(MAX_SIBLINGS).collect::<Vec<_>>()[..] {
+            self.fuse(*root, siblings);
+        }
+    }
+
     fn visit(&mut self, id: Id) {
         let node = &self.graph[id];
         match &node.kind {
-            Kind::Parameter | Kind::Result => self.states[id].is_stored = true,
+            Kind::Parameter => {}
+            Kind::Result => self.states[id].is_stored = true,
             Kind::Constant(_) | Kind::Counting => {}
             Kind::View(_) if self.is_generated(id) => {}
             Kind::View(layout) => {
@@ -241,7 +262,7 @@ impl Scheduler<'_> {
     }
 
     /// The members of a fusion in order, and their uses of nodes. Those of the earlier `siblings` that
-    /// read the same arrays as `root` are computed in the same pass.
+    /// read the same arrays as `root`, or are scalars as it is, are computed in the same pass.
     fn gather_with_siblings(
         &mut self,
         root: Id,
@@ -252,7 +273,8 @@ impl Scheduler<'_> {
         self.gather(root, &mut members, &mut reads);
         for &sibling in siblings.iter().rev() {
             let fits = self.is_waiting(sibling) && graph[sibling].count == graph[root].count;
-            if fits && !reads.contains_key(&sibling) && self.reads_any(sibling, &reads, 2) {
+            let gains = graph[root].count == 1 || self.reads_any(sibling, &reads, 2);
+            if fits && gains && !reads.contains_key(&sibling) {
                 self.gather(sibling, &mut members, &mut reads);
             }
         }

@@ -1,5 +1,7 @@
 //! `reduce_window` and `select_and_scatter`.
 
+use std::ops::Range;
+
 use stablehlo_ir::op::{ReduceWindow, SelectAndScatter};
 
 use super::body::{Body, Columns, ColumnsMut};
@@ -24,6 +26,27 @@ impl WindowAxis {
     /// The axis that a window leaves alone.
     pub(crate) const UNIT: Self =
         Self { size: 1, stride: 1, dilation: 1, padding: Padding { low: 0, high: 0, interior: 0 } };
+
+    /// Which of `count` windows over `size` elements have no padding in them.
+    pub(crate) fn unpadded_windows(self, size: usize, count: usize) -> Range<usize> {
+        let (low, stride) = (i128::from(self.padding.low), self.stride as i128);
+        let first = (low + stride - 1).div_euclid(stride);
+        let last = (low + size as i128 - self.span()).div_euclid(stride);
+        let [start, end] = [first, last + 1].map(|n| n.clamp(0, count as i128) as usize);
+        if self.padding.interior == 0 { start..end } else { 0..0 }
+    }
+
+    /// The axis that has just these windows over `size` elements. There is no interior padding.
+    pub(crate) fn only(self, windows: Range<usize>, size: usize) -> Self {
+        let start = |n: usize| n as i128 * self.stride as i128 - i128::from(self.padding.low);
+        let (low, high) =
+            (-start(windows.start), start(windows.end - 1) + self.span() - size as i128);
+        Self { padding: Padding { low: low as i64, high: high as i64, interior: 0 }, ..self }
+    }
+
+    fn span(self) -> i128 {
+        (self.size as i128 - 1) * self.dilation as i128 + 1
+    }
 
     pub(crate) fn of_reduction(op: &ReduceWindow) -> Vec<Self> {
         let axes = op.padding.iter().enumerate().map(|(axis, &(low, high))| Self {

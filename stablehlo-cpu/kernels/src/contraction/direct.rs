@@ -94,6 +94,7 @@ pub(super) unsafe fn product<V: Vector>(work: &Product<V::Scalar>) {
                     (false, _) if n < V::LANES => tile::<V, ROWS, 1, true>(work, top, column),
                     (true, ..=2) => tile::<V, 1, 2, false>(work, top, column),
                     (true, 3 | 4) => tile::<V, 1, 4, false>(work, top, column),
+                    (true, 5 | 6) => tile::<V, 1, 6, false>(work, top, column),
                     (true, 9..=12) => tile::<V, 1, 12, false>(work, top, column),
                     (true, _) => tile::<V, 1, 8, false>(work, top, column),
                     (false, 1) => tile::<V, ROWS, 1, false>(work, top, column),

@@ -5,7 +5,9 @@ use std::num::Wrapping;
 use super::direct::{self, Product};
 use super::dots::{self, Rows};
 use super::tile::{self, Strip};
-use super::vector::{Pair, Scalar};
+#[cfg(target_arch = "x86_64")]
+use super::vector::x86;
+use super::vector::{Pair, Quad, Scalar};
 
 /// The CPU has their vectors, so each is safe if the pointers that it is given are valid.
 #[derive(Clone, Copy)]
@@ -14,7 +16,8 @@ pub(super) struct Loops<T> {
     pub(super) lanes: usize,
     pub(super) strip: unsafe fn(&Strip<T>),
     pub(super) dots: unsafe fn(&Rows<T>),
-    pub(super) direct: unsafe fn(&Product<T>),
+    /// For any number of columns, and for those that fill two vectors of `strip`.
+    pub(super) direct: [unsafe fn(&Product<T>); 2],
 }
 
 impl<T: Scalar> Loops<T> {
@@ -23,7 +26,7 @@ impl<T: Scalar> Loops<T> {
             lanes: LANES,
             strip: tile::strip::<[T; LANES]>,
             dots: dots::products::<[T; LANES]>,
-            direct: direct::product::<[T; LANES]>,
+            direct: [direct::product::<[T; LANES]>; 2],
         }
     }
 }
@@ -39,15 +42,15 @@ macro_rules! dispatched {
             fn loops() -> Loops<Self> {
                 #[cfg(target_arch = "x86_64")]
                 if crate::has_fma() {
-                    use super::vector::x86::{$avx2, $avx512};
-                    let (dots, direct) = (dots_with_avx2::<$avx2>, direct_with_avx2::<$avx2>);
-                    $(if crate::simd::has_avx512() && is_x86_feature_detected!("avx512vnni") {
-                        return Loops { lanes: 4 * $lanes, strip: strip_with_vnni::<super::vector::x86::$vnni>, dots, direct };
+                    let (dots, narrow) = (dots_with_avx2::<x86::$avx2>, direct_with_avx2::<x86::$avx2>);
+                    if !crate::simd::has_avx512() {
+                        return Loops { lanes: 2 * $lanes, strip: strip_with_avx2::<x86::$avx2>, dots, direct: [narrow; 2] };
+                    }
+                    let direct = [narrow, direct_with_avx512::<x86::$avx512>];
+                    $(if crate::simd::has_vnni() {
+                        return Loops { lanes: 4 * $lanes, strip: strip_with_vnni::<x86::$vnni>, dots, direct };
                     })?
-                    return match crate::simd::has_avx512() {
-                        true => Loops { lanes: 4 * $lanes, strip: strip_with_avx512::<$avx512>, dots, direct },
-                        false => Loops { lanes: 2 * $lanes, strip: strip_with_avx2::<$avx2>, dots, direct },
-                    };
+                    return Loops { lanes: 4 * $lanes, strip: strip_with_avx512::<x86::$avx512>, dots, direct };
                 }
                 Loops::portable::<$lanes>()
             }
@@ -61,6 +64,19 @@ dispatched! {
     Wrapping<u32>: 4, I32x8, I32x16;
     Wrapping<u64>: 2, I64x4, I64x8;
     Pair: 4, Pairx8, Pairx16, FusedPairx16;
+}
+
+impl Dispatched for Quad {
+    fn loops() -> Loops<Self> {
+        let portable = Loops::portable::<1>();
+        #[cfg(target_arch = "x86_64")]
+        if crate::simd::has_vnni() {
+            let (strip, direct) =
+                (strip_with_vnni::<x86::Quadx16>, direct_with_vnni::<x86::Quadx16>);
+            return Loops { lanes: 16, strip, direct: [direct; 2], ..portable };
+        }
+        portable
+    }
 }
 
 macro_rules! compiled_for {
@@ -80,4 +96,6 @@ compiled_for! {
     "avx512f,avx512bw,avx512dq,avx512vnni": strip_with_vnni = tile::strip(Strip);
     "avx2,fma": dots_with_avx2 = dots::products(Rows);
     "avx2,fma": direct_with_avx2 = direct::product(Product);
+    "avx512f,avx512bw,avx512dq": direct_with_avx512 = direct::product(Product);
+    "avx512f,avx512bw,avx512dq,avx512vnni": direct_with_vnni = direct::product(Product);
 }

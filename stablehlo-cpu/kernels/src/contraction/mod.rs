@@ -28,7 +28,7 @@ use self::dispatch::{Dispatched, Loops};
 use self::output::Output;
 use self::shape::Method;
 pub use self::shape::{Arithmetic, Contraction, Index, Role};
-use self::vector::{Pair, Scalar};
+use self::vector::{Pair, Quad, Scalar};
 use crate::threads::Threads;
 
 impl Contraction {
@@ -42,6 +42,7 @@ impl Contraction {
             Arithmetic::Word => self.run_with(Wrapping::<u32>::loops(), operands, out, threads),
             Arithmetic::Long => self.run_with(Wrapping::<u64>::loops(), operands, out, threads),
             Arithmetic::Pairs => self.run_with(Pair::loops(), operands, out, threads),
+            Arithmetic::Quads => self.run_with(Quad::loops(), operands, out, threads),
         }
     }
 
@@ -66,7 +67,8 @@ impl Contraction {
         match self.method {
             Method::Dots => dots::run(self, a, cast_slice(b), out, threads, loops.dots),
             Method::Direct => {
-                direct::run(self, cast_slice(a), cast_slice(b), out, threads, loops.direct)
+                let innermost = loops.direct[usize::from(self.sizes[2] >= 2 * loops.lanes)];
+                direct::run(self, cast_slice(a), cast_slice(b), out, threads, innermost)
             }
             Method::Blocks => blocks::run(self, cast_slice(a), b, out, threads, loops),
         }

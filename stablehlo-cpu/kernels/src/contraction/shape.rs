@@ -24,9 +24,17 @@ pub enum Arithmetic {
     Long,
     /// As `Word`, where each element of an operand is two signed terms of 16 bits.
     Pairs,
+    /// As `Word`, where each element of an operand is four terms of 8 bits. They are unsigned on the
+    /// [`column_side`](Contraction::column_side), and signed on the other.
+    Quads,
 }
 
 impl Arithmetic {
+    /// Whether this CPU has an instruction for [`Quads`](Self::Quads), which are slow otherwise.
+    pub fn has_quads() -> bool {
+        crate::simd::has_vnni()
+    }
+
     pub(super) fn width(self) -> usize {
         if matches!(self, Self::Double | Self::Long) { 8 } else { 4 }
     }
@@ -174,12 +182,17 @@ impl Contraction {
             && self.rows.iter().chain(&self.depth).all(|x| x.axes().len() == 1)
     }
 
+    /// Along which operand, 0 for the left, vectors run.
+    pub fn column_side(&self) -> usize {
+        usize::from(!self.is_swapped)
+    }
+
     /// Which operand, 0 for the left, it can read in a narrower type.
     pub fn widening_side(&self) -> Option<usize> {
         match self.method {
             Method::Dots => (self.sizes[3] <= LONGEST_NARROW_ROW).then_some(self.is_swapped.into()),
             Method::Direct => None,
-            Method::Blocks => Some(usize::from(!self.is_swapped)),
+            Method::Blocks => Some(self.column_side()),
         }
     }
 

@@ -53,6 +53,10 @@ scalars! {
         let halves = |x: Pair| [x.0 << 16 >> 16, x.0 >> 16];
         Pair(halves(a)[0] * halves(b)[0] + halves(a)[1] * halves(b)[1] + c.0)
     }, in Self, (a.plus(c), a.plus(c));
+    Quad: |a, b, c| Quad(a.0 + c.0), {
+        let terms = a.0.0.to_le_bytes().into_iter().zip(b.0.0.to_le_bytes());
+        Quad(c.0 + Wrapping(terms.map(|(a, b)| i32::from(a as i8) * i32::from(b)).sum()))
+    }, in Self, (a.plus(c), a.plus(c));
 }
 
 /// As a factor, two terms of 16 bits; as a sum, 32 bits.
@@ -60,10 +64,21 @@ scalars! {
 #[repr(transparent)]
 pub(super) struct Pair(Wrapping<i32>);
 
-// SAFETY: it is transparent over a type that is.
-unsafe impl Zeroable for Pair {}
-// SAFETY: it is transparent over an integer, for which any bits are a value.
-unsafe impl Pod for Pair {}
+/// As a factor, four terms of 8 bits, signed in the first and unsigned in the second.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Quad(Wrapping<i32>);
+
+macro_rules! any_bits {
+    ($($word:ty),*) => {$(
+        // SAFETY: it is transparent over an integer, which may be zero.
+        unsafe impl Zeroable for $word {}
+        // SAFETY: it is transparent over an integer, for which any bits are a value.
+        unsafe impl Pod for $word {}
+    )*};
+}
+
+any_bits!(Pair, Quad);
 
 /// The most lanes in any vector.
 const MAX_LANES: usize = 16;
@@ -154,7 +169,7 @@ pub(super) mod x86 {
     use std::arch::x86_64::*;
     use std::num::Wrapping;
 
-    use super::Pair;
+    use super::{Pair, Quad};
 
     /// Eight words from the middle of this are a mask of the first few.
     static MASKS: [i32; 16] = [-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0];
@@ -196,11 +211,14 @@ pub(super) mod x86 {
                     Self($product)
                 }
 
-                /// Only the vectors of AVX2 are used for it.
                 #[inline(always)]
                 unsafe fn load_first(from: *const $scalar, count: usize) -> Self {
-                    assert!(size_of::<Self>() == size_of::<__m256>());
-                    let mask = MASKS.as_ptr().add(8 - count * size_of::<$scalar>() / 4);
+                    let words = count * size_of::<$scalar>() / 4;
+                    if size_of::<Self>() == size_of::<__m512>() {
+                        let mask = ((1_u32 << words) - 1) as u16;
+                        return std::mem::transmute_copy(&_mm512_maskz_loadu_ps(mask, from.cast()));
+                    }
+                    let mask = MASKS.as_ptr().add(8 - words);
                     std::mem::transmute_copy(&_mm256_maskload_ps(from.cast(), _mm256_loadu_si256(mask.cast())))
                 }
             }
@@ -229,6 +247,8 @@ pub(super) mod x86 {
             |a, b, c| _mm512_add_epi32(_mm512_madd_epi16(a, b), c);
         FusedPairx16(__m512i) of Pair: _mm512_set1_epi32, _mm512_add_epi32,
             |a, b, c| pairs_plus(a, b, c);
+        Quadx16(__m512i) of Quad: _mm512_set1_epi32, _mm512_add_epi32,
+            |a, b, c| _mm512_dpbusd_epi32(c, b, a);
     }
 
     /// The compiler would split the intrinsic in two, which halves its throughput.

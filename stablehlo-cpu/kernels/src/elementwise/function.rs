@@ -24,6 +24,10 @@ pub enum Function {
     Erf,
     /// The StableHLO op.
     Fma,
+    /// The product of the first two operands less the third, rounded once.
+    FusedProductMinus,
+    /// The third operand less the product of the first two, rounded once.
+    FusedMinusProduct,
     /// The first operand's bits, rotated by the second, which is at most their number.
     RotateLeft,
     /// The StableHLO op.

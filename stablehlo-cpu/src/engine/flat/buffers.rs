@@ -15,7 +15,7 @@ impl Buffers {
     /// A new buffer, with one reference.
     pub(super) fn add(&mut self, buffer: Buffer) -> Span {
         let span = Span { buffer: self.all.len(), start: 0, bytes: buffer.bytes() };
-        if matches!(buffer, Buffer::Own(_)) {
+        if buffer.is_own() {
             self.by_size.entry(span.bytes).or_default().push(span.buffer);
         }
         self.all.push(buffer);

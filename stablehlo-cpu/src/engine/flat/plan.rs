@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use stablehlo_cpu_kernels::Transfer;
 
 use super::buffers::Buffers;
@@ -87,14 +88,20 @@ impl Planner<'_> {
         copy
     }
 
-    /// Puts each value into its home. Nothing but the values may refer to a home.
-    fn move_to(&mut self, homes: &[Span], values: Vec<Span>) {
+    /// Room for a call whose target is not known yet.
+    fn reserve(&mut self) -> usize {
+        self.push(Call::Jump(0, SmallVec::new()))
+    }
+
+    /// The swaps that put each value into its home. Nothing but the values may refer to a home.
+    fn move_to(&mut self, homes: &[Span], values: Vec<Span>) -> SmallVec<[[usize; 2]; 4]> {
+        let mut swaps = SmallVec::new();
         let mut values: Vec<_> = values.into_iter().map(|value| self.own(value)).collect();
         self.buffers.release(&values);
         for (position, home) in homes.iter().enumerate() {
             let from = values[position].buffer;
             if from != home.buffer {
-                self.push(Call::Swap(home.buffer, from));
+                swaps.push([home.buffer, from]);
                 values
                     .iter_mut()
                     .filter(|value| value.buffer == home.buffer)
@@ -102,6 +109,7 @@ impl Planner<'_> {
             }
             self.buffers.share(*home);
         }
+        swaps
     }
 
     /// Each function here takes over the references that it is given, and gives new ones.
@@ -112,13 +120,13 @@ impl Planner<'_> {
         let shared = state.iter().chain(&captures).map(|&span| self.buffers.share(span)).collect();
         let answer = self.body(&repeated.condition, shared)?[0];
         self.buffers.release([&answer]);
-        let exit = self.push(Call::Jump(0));
+        let exit = self.reserve();
 
         let shared = captures.iter().map(|&span| self.buffers.share(span));
         let arguments = state.iter().copied().chain(shared).collect();
         let results = self.body(&repeated.body, arguments)?;
-        self.move_to(&state, results);
-        self.push(Call::Jump(head));
+        let swaps = self.move_to(&state, results);
+        self.push(Call::Jump(head, swaps));
         self.calls[exit] = Call::Unless(answer, self.calls.len());
         self.buffers.release(&captures);
         Some(state)
@@ -134,18 +142,18 @@ impl Planner<'_> {
         let homes: Vec<_> =
             graph.results.iter().map(|&id| self.buffers.allocate(graph[id].bytes())).collect();
         self.buffers.release(&homes);
-        let (switch, before) = (self.push(Call::Jump(0)), self.buffers.references.clone());
+        let (switch, before) = (self.reserve(), self.buffers.references.clone());
         let (mut starts, mut ends) = (Vec::new(), Vec::new());
         for body in bodies {
             self.buffers.references.fill(0);
             self.buffers.references[..before.len()].copy_from_slice(&before);
             starts.push(self.calls.len());
             let results = self.body(body, arguments.clone())?;
-            self.move_to(&homes, results);
-            ends.push(self.push(Call::Jump(0)));
+            ends.push((self.move_to(&homes, results), self.reserve()));
         }
         self.calls[switch] = Call::Switch(selector, starts.into());
-        ends.into_iter().for_each(|end| self.calls[end] = Call::Jump(self.calls.len()));
+        ends.into_iter()
+            .for_each(|(swaps, end)| self.calls[end] = Call::Jump(self.calls.len(), swaps));
         Some(homes)
     }
 
@@ -195,8 +203,12 @@ impl Planner<'_> {
                 vec![out]
             }
             Work::Fill(_, bytes) if moves_one_run(&body.graph, node) => {
-                let out = self.buffers.allocate(*bytes);
-                self.push(Call::Slice(out, [inputs[0], inputs[1]], node.width()));
+                let (inputs, source) = ([inputs[0], inputs[1]], inputs[0].buffer);
+                let (out, call): (_, fn(_, _, _) -> _) = match self.buffers.all[source].is_own() {
+                    true => (self.buffers.allocate(*bytes), Call::Slice),
+                    false => (self.buffers.add(Buffer::Window(source, *bytes)), Call::Look),
+                };
+                self.push(call(out, inputs, node.width()));
                 vec![out]
             }
             Work::Fill(fill, bytes) => {

@@ -32,6 +32,7 @@ impl Span {
 type Several = dyn Fn(&mut [&mut [u8]], &[&[u8]], &Context) -> Result<()> + Send + Sync;
 
 /// What is written comes first, and then what is read.
+#[repr(u8)]
 pub(in crate::engine) enum Call {
     /// With its numbers of rows and of elements in each. Its sources come first, each with its pitch.
     Compound(Arc<Compound>, [usize; 2], Box<[(Span, usize)]>),
@@ -42,11 +43,12 @@ pub(in crate::engine) enum Call {
     /// Fills the first from the second, from the position on that the third holds. It ends with the
     /// bytes in an element.
     Slice(Span, [Span; 2], usize),
+    /// Moves a [`Buffer::Window`] to that position of what it looks into.
+    Look(Span, [Span; 2], usize),
     /// Copies the second to that position of the first, unless it is negative.
     Update(Span, [Span; 2], usize),
-    /// Two buffers of one size change places.
-    Swap(usize, usize),
-    Jump(usize),
+    /// Jumps once each of these pairs of buffers of one size have changed places.
+    Jump(usize, SmallVec<[[usize; 2]; 4]>),
     /// Jumps unless the predicate holds.
     Unless(Span, usize),
     /// Jumps as a branch with this selector chooses.
@@ -59,12 +61,18 @@ pub(super) enum Buffer {
     /// The captured value at this position, and its size.
     Captured(usize, usize),
     Constant(Storage),
+    /// A part, of this size, of an earlier buffer that nothing writes.
+    Window(usize, usize),
 }
 
 impl Buffer {
+    pub(super) fn is_own(&self) -> bool {
+        matches!(self, Self::Own(_))
+    }
+
     pub(super) fn bytes(&self) -> usize {
         match self {
-            Self::Own(bytes) | Self::Captured(_, bytes) => *bytes,
+            Self::Own(bytes) | Self::Captured(_, bytes) | Self::Window(_, bytes) => *bytes,
             Self::Constant(storage) => storage.bytes().len(),
         }
     }
@@ -87,7 +95,7 @@ impl Program {
         buffers: Vec<Buffer>,
         state_count: usize,
     ) -> Self {
-        let is_own = |buffer: usize| matches!(buffers[buffer], Buffer::Own(_));
+        let is_own = |buffer: usize| buffers[buffer].is_own();
         let check = |written: &[Span], read: &[Span]| {
             assert!(
                 written.iter().chain(read).all(|x| x.start + x.bytes <= buffers[x.buffer].bytes())
@@ -114,11 +122,17 @@ impl Program {
                 Call::Slice(out, inputs, _) | Call::Update(out, inputs, _) => {
                     check(&[*out], inputs)
                 }
-                &Call::Swap(a, b) => {
-                    assert!(is_own(a) && is_own(b) && buffers[a].bytes() == buffers[b].bytes())
+                Call::Look(window, inputs, _) => {
+                    check(&[], inputs);
+                    let (from, bytes) = (inputs[0].buffer, window.bytes);
+                    assert!(
+                        matches!(buffers[window.buffer], Buffer::Window(of, size) if (of, size) == (from, bytes))
+                    );
                 }
+                Call::Jump(_, swaps) => assert!(swaps.iter().all(|&[a, b]| {
+                    is_own(a) && is_own(b) && buffers[a].bytes() == buffers[b].bytes()
+                })),
                 Call::Unless(span, _) | Call::Switch(span, _) => check(&[], &[*span]),
-                Call::Jump(_) => {}
             }
         }
         let arrays = calls
@@ -137,10 +151,16 @@ impl Program {
                 Buffer::Own(bytes) => Storage::unspecified(*bytes)?,
                 Buffer::Captured(position, _) => captures[*position].clone(),
                 Buffer::Constant(storage) => storage.clone(),
+                Buffer::Window(..) => Storage::default(),
             });
         }
         let mut addresses = Vec::with_capacity(owned.len());
         for (buffer, storage) in self.buffers.iter().zip(&mut owned) {
+            if let Buffer::Window(of, bytes) = *buffer {
+                assert!(!self.buffers[of].is_own() && bytes <= self.buffers[of].bytes());
+                addresses.push(addresses[of]);
+                continue;
+            }
             assert_eq!(storage.bytes().len(), buffer.bytes());
             addresses.push(match buffer {
                 Buffer::Own(_) => storage.bytes_mut()?.as_mut_ptr(),
@@ -155,7 +175,7 @@ impl Program {
             let home = addresses
                 .iter()
                 .zip(&self.buffers)
-                .position(|(&first, buffer)| first == address && matches!(buffer, Buffer::Own(_)));
+                .position(|(&first, buffer)| first == address && buffer.is_own());
             *value = std::mem::take(&mut owned[home.expect("buffers only change places")]);
         }
         Ok(())
@@ -183,6 +203,9 @@ impl Program {
                 [a, b] => [read(a), read(b), &[]],
                 [a, b, c, ..] => [read(a), read(b), read(c)],
             };
+            let run = |[from, at]: &[Span; 2], width: usize, bytes: usize| {
+                &read(from)[pod_read_unaligned::<i32>(read(at)) as usize * width..][..bytes]
+            };
             let blame = |error| Label::blame(self.labels[next - 1].as_deref(), error);
             match call {
                 Call::Compound(compound, shape, arrays) => {
@@ -206,17 +229,22 @@ impl Program {
                     work(&mut outputs, &inputs, context).map_err(blame)?;
                 }
                 Call::Copy(out, from) => write(out).copy_from_slice(read(from)),
-                Call::Slice(out, [from, at], width) => {
-                    let start = pod_read_unaligned::<i32>(read(at)) as usize * width;
-                    write(out).copy_from_slice(&read(from)[start..][..out.bytes]);
+                Call::Slice(out, inputs, width) => {
+                    write(out).copy_from_slice(run(inputs, *width, out.bytes))
+                }
+                Call::Look(window, inputs, width) => {
+                    addresses[window.buffer] =
+                        run(inputs, *width, window.bytes).as_ptr().cast_mut();
                 }
                 Call::Update(out, [from, at], width) => {
                     if let Ok(start) = usize::try_from(pod_read_unaligned::<i32>(read(at))) {
                         write(out)[start * width..][..from.bytes].copy_from_slice(read(from));
                     }
                 }
-                Call::Swap(a, b) => addresses.swap(*a, *b),
-                Call::Jump(target) => next = *target,
+                Call::Jump(target, swaps) => {
+                    swaps.iter().for_each(|&[a, b]| addresses.swap(a, b));
+                    next = *target;
+                }
                 Call::Unless(predicate, target) if read(predicate)[0] & 1 == 0 => next = *target,
                 Call::Unless(..) => {}
                 Call::Switch(selector, targets) => {

@@ -10,12 +10,10 @@ use stablehlo_ir::{ElementKind, ElementType};
 
 use super::instruction::{Instruction, Operand, Place, Work};
 use super::program::{Draft, Program};
-use super::tiling::{LONG_ROW, greatest_common_divisor};
+use super::tiling::{LONG_ROW, SHORTEST_ROW, greatest_common_divisor};
 
 /// A longer loop would not fit the CPU's cache of decoded instructions.
 const MAX_PRIMITIVES: usize = 250;
-/// Shorter rows are quicker to copy than to go through one by one.
-const SHORTEST_ROW: usize = 8;
 /// From this many elements on, a vector of bytes is worth a pass for each function.
 const MANY_BYTES: usize = 128;
 

@@ -6,6 +6,8 @@ use stablehlo_cpu_kernels::{Fold, Layout};
 
 /// A row at least this long is worth tiles of its own, which then need no copy of it.
 pub(super) const LONG_ROW: usize = 256;
+/// Shorter rows are quicker to copy than to go through one by one.
+pub(super) const SHORTEST_ROW: usize = 8;
 /// What the live registers may take of the first-level cache.
 const CACHE_BYTES: usize = 32 << 10;
 /// Going to the second-level cache costs less than starting each loop more often than this.
@@ -30,7 +32,9 @@ impl Tiling {
     ) -> usize {
         // Short rows can be left where they are if they are equally spaced, as they are in a plane.
         let long = |layout: &Layout| match layout.axes() {
-            [inner, outer, _, ..] if inner.size < LONG_ROW => inner.size * outer.size,
+            [inner, outer, _, ..] if (SHORTEST_ROW..LONG_ROW).contains(&inner.size) => {
+                inner.size * outer.size
+            }
             axes => axes[0].size,
         };
         let rows = layouts.map(long).filter(|&size| size >= LONG_ROW);

@@ -194,8 +194,7 @@ impl Graph {
 
     /// Each term as an elementwise product.
     fn written_out(&mut self, operands: [&Array; 2], indices: &[Index]) -> Option<Array> {
-        let (kept, summed) =
-            indices.split_at(indices.partition_point(|index| index.role != Role::Depth));
+        let (kept, summed) = indices.split_at(kept_count(indices));
         let terms = [0, 1].map(|side| view(operands, side, summed).layout());
         let mut sum = None;
         for term in 0..terms[0].count() {
@@ -226,10 +225,8 @@ impl Graph {
     }
 
     /// The sums, in the order in which the indices put them in memory.
-    fn real_sums(&mut self, operands: [&Array; 2], mut indices: Vec<Index>) -> Option<Array> {
-        let [batches, m, n, k] = sizes(&indices)?;
-        let (outermost, count) =
-            (indices.partition_point(|index| index.role != Role::Depth), batches * m * n);
+    fn real_sums(&mut self, operands: [&Array; 2], indices: Vec<Index>) -> Option<Array> {
+        let [batches, m, n, _] = sizes(&indices)?;
         if m == 1 && n == 1 && batches > 1 {
             let products = self.binary(
                 BinaryOp::Multiply,
@@ -239,17 +236,28 @@ impl Graph {
             return self.fold(
                 BinaryOp::Add,
                 &products,
-                &(outermost..indices.len()).collect::<Dims>(),
+                &(kept_count(&indices)..indices.len()).collect::<Dims>(),
             );
         }
-        let (element, pairs) = (operands[0].element, self.in_pairs(operands, &mut indices));
-        let (arithmetic, operands) = match (&pairs, element) {
-            (Some(pairs), _) => (Arithmetic::Pairs, pairs.each_ref()),
-            (_, ElementType::F32) => (Arithmetic::Single, operands),
-            (_, ElementType::F64) => (Arithmetic::Double, operands),
-            (_, ElementType::I32) => (Arithmetic::Word, operands),
-            _ => (Arithmetic::Long, operands),
+        let arithmetic = match operands[0].element {
+            _ if let Some(sums) = self.packed_sums(operands, &indices) => return Some(sums),
+            ElementType::F32 => Arithmetic::Single,
+            ElementType::F64 => Arithmetic::Double,
+            ElementType::I32 => Arithmetic::Word,
+            _ => Arithmetic::Long,
         };
+        self.matrix_product(arithmetic, operands, indices)
+    }
+
+    /// As [`real_sums`](Self::real_sums), by the kernel.
+    pub(super) fn matrix_product(
+        &mut self,
+        arithmetic: Arithmetic,
+        operands: [&Array; 2],
+        mut indices: Vec<Index>,
+    ) -> Option<Array> {
+        let ([batches, m, n, k], element) = (sizes(&indices)?, operands[0].element);
+        let (outermost, count) = (kept_count(&indices), batches * m * n);
         // A long sum with few results is cut into parts, which threads can share.
         let is_long = k >= 4096 && count <= k.min(1 << 16);
         let parts = (2..=8)
@@ -274,82 +282,27 @@ impl Graph {
     }
 
     /// The narrower node of which this one is a conversion, and the loop of that.
-    fn narrow_source(&self, id: Id) -> Option<(Id, Map)> {
+    pub(super) fn narrow_source(&self, id: Id) -> Option<(Id, Map)> {
         let Kind::Map(Mapper::Vector(Function::Convert(_), widen)) = self[id].kind else {
             return None;
         };
         let source = self[id].inputs[0];
         (self[source].width() < self[id].width()).then_some((source, widen))
     }
-
-    /// Integers that fit 16 bits, with each two neighbours along the depth in one word, since one
-    /// instruction multiplies both. It changes the indices to suit them.
-    fn in_pairs(&mut self, operands: [&Array; 2], indices: &mut [Index]) -> Option<[Array; 2]> {
-        use ElementType::{I8, I16, I32, U8};
-        let is_short = |x: &&Array| {
-            x.element == I32
-                && self
-                    .narrow_source(x.node)
-                    .is_some_and(|(id, _)| matches!(self[id].element, I8 | I16 | U8))
-        };
-        let [_, m, n, _] = sizes(indices)?;
-        let own = |side: usize| -> Dims {
-            (0..indices.len()).filter(|&n| indices[n].strides[side] != 0).collect()
-        };
-        // Packing is a pass over each operand, and would unfold the windows of a convolution.
-        let is_plain = |side: usize| {
-            own(side).iter().map(|&n| indices[n].size).product::<usize>()
-                <= self[operands[side].node].count
-        };
-        (operands.iter().all(is_short) && m.min(n) >= 12 && is_plain(0) && is_plain(1))
-            .then_some(())?;
-        let paired = indices.iter().rposition(|x| {
-            x.role == Role::Depth && x.size % 2 == 0 && !x.strides[..2].contains(&0)
-        })?;
-        let (axes, mut changed) = ([own(0), own(1)], indices.to_vec());
-        changed[paired].size /= 2;
-        let mut pack = |side: usize| {
-            let (x, narrow) = (operands[side], self[operands[side].node].inputs[0]);
-            let mut axes = axes[side].clone();
-            axes.sort_by_key(|&n| Reverse(indices[n].strides[side].abs()));
-            let step = indices[paired].strides[side];
-            let evens = x.with_axes(axes.iter().map(|&n| {
-                (changed[n].size, indices[n].strides[side] * if n == paired { 2 } else { 1 })
-            }));
-            let [low, high] = [0, step].map(|shift| {
-                self.convert(
-                    &Array {
-                        node: narrow,
-                        element: self[narrow].element,
-                        offset: x.offset + shift,
-                        ..evens.clone()
-                    },
-                    I32,
-                )
-            });
-            let (low, high) = (
-                self.binary_with(BinaryOp::And, &low?, 0xffff)?,
-                self.binary_with(BinaryOp::ShiftLeft, &high?, 16)?,
-            );
-            let words = self.binary(BinaryOp::Or, &low, &high)?;
-            axes.iter()
-                .zip(&words.strides)
-                .for_each(|(&n, &stride)| changed[n].strides[side] = stride);
-            Some(words)
-        };
-        let pairs = [pack(0)?, pack(1)?];
-        indices.copy_from_slice(&changed);
-        Some(pairs)
-    }
 }
 
 /// One operand along these indices.
-fn view(operands: [&Array; 2], side: usize, indices: &[Index]) -> Array {
+pub(super) fn view(operands: [&Array; 2], side: usize, indices: &[Index]) -> Array {
     operands[side].with_axes(indices.iter().map(|index| (index.size, index.strides[side])))
 }
 
+/// The number of indices that the result has. They come first.
+pub(super) fn kept_count(indices: &[Index]) -> usize {
+    indices.partition_point(|index| index.role != Role::Depth)
+}
+
 /// The numbers of batches, rows, columns and terms. `None` if one is too large.
-fn sizes(indices: &[Index]) -> Option<[usize; 4]> {
+pub(super) fn sizes(indices: &[Index]) -> Option<[usize; 4]> {
     let size = |role| {
         indices.iter().filter(|i| i.role == role).try_fold(1usize, |n, i| n.checked_mul(i.size))
     };

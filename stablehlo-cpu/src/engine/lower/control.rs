@@ -167,6 +167,7 @@ impl Lowerer<'_> {
         };
         let (passed, constants) = self.captures(regions, &pick(operands, &fixed));
 
+        let was_in_loop = mem::replace(&mut self.is_in_loop, true);
         let mut lower = |region: RegionId, results: &[Value]| {
             let params = module[region].params();
             let constants = constants.iter().map(|&value| (value, value));
@@ -183,6 +184,7 @@ impl Lowerer<'_> {
             condition: lower(regions[0], module[regions[0]].results())?,
             body: lower(regions[1], &pick(body.results(), &changing))?,
         };
+        self.is_in_loop = was_in_loop;
         let inputs = self.flat(&[pick(operands, &changing), passed].concat());
         self.copy(&pick(operands, &fixed), &pick(operation.results(), &fixed));
         self.act(Action::Loop(Arc::new(repeated)), &inputs, &pick(operation.results(), &changing))
@@ -228,6 +230,9 @@ impl Lowerer<'_> {
         self.lower_ops(region)?;
         let results = self.flat(results);
         self.graph.finish(results);
+        if self.is_in_loop && self.options.fuse_multiply_add_in_loops {
+            self.graph.fuse_multiply_adds();
+        }
 
         shadowed.into_iter().for_each(|(value, arrays)| self.values[value.index()] = arrays);
         Ok(mem::replace(&mut self.graph, outer))

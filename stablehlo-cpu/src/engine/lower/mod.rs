@@ -11,8 +11,10 @@ mod evaluated;
 mod fourier;
 mod indexing;
 mod inlining;
+mod multiply_add;
 mod order;
 mod overlay;
+mod packed_integers;
 mod padding;
 mod reducers;
 mod reductions;
@@ -61,6 +63,7 @@ struct Lowerer<'a> {
     callees: FxHashMap<FunctionId, Arc<[Body]>>,
     /// The innermost call that is being inlined.
     call: Option<Arc<InlinedCall>>,
+    is_in_loop: bool,
 }
 
 pub(super) fn entry(module: &Module, body: RegionId, options: &Options) -> Result<Graph> {
@@ -74,6 +77,7 @@ pub(super) fn entry(module: &Module, body: RegionId, options: &Options) -> Resul
         functions: inlining::choose_inlined(module)?,
         callees: FxHashMap::default(),
         call: None,
+        is_in_loop: false,
     };
     lowerer.graph_of(body, module[body].params(), &[], module[body].results())
 }

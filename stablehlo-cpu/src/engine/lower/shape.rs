@@ -16,15 +16,7 @@ impl Graph {
             }
             Op::BroadcastInDim(op) => x[0].broadcast(&op.broadcast_dimensions, shape),
             Op::Concatenate(_) if x.len() == 1 => x[0].clone(),
-            Op::Concatenate(op) => {
-                let (mut target, mut start) = (Array::dense(0, result.element(), shape), 0);
-                let parts = x.iter().map(|part| {
-                    target.narrow(op.dimension, start, part.shape[op.dimension], 1);
-                    start = part.shape[op.dimension];
-                    (part.clone(), target.clone())
-                });
-                self.assemble(&parts.collect::<Vec<_>>(), shape)
-            }
+            Op::Concatenate(op) => self.concatenate(x, op.dimension, shape),
             Op::Iota(op) => self.iota(result.element(), shape, op.iota_dimension)?,
             Op::Pad(op) => self.pad(&x[0], &x[1], &Padding::of(op))?,
             Op::Reshape => self.reshape(&x[0], shape),
@@ -43,6 +35,16 @@ impl Graph {
             Op::Transpose(op) => x[0].permuted(&op.permutation),
             _ => return None,
         })
+    }
+
+    pub(super) fn concatenate(&mut self, parts: &[Array], axis: usize, shape: &[usize]) -> Array {
+        let (mut target, mut start) = (Array::dense(0, parts[0].element, shape), 0);
+        let parts = parts.iter().map(|part| {
+            target.narrow(axis, start, part.shape[axis], 1);
+            start = part.shape[axis];
+            (part.clone(), target.clone())
+        });
+        self.assemble(&parts.collect::<Vec<_>>(), shape)
     }
 
     /// The operand of a concatenation, if `x` is just where that went.

@@ -11,6 +11,7 @@ use super::reductions::{MAX_UNROLLED_TERMS, combiner};
 use super::{Arrays, Lowerer};
 use crate::engine::array::Array;
 use crate::engine::context::Fill;
+use crate::engine::fusion::UNCACHED_BYTES;
 use crate::engine::graph::{Graph, Kind};
 use crate::ops::window::{WindowAxis, cumulative_axis, window_strides};
 use crate::tensor::{Dims, byte_size};
@@ -33,15 +34,60 @@ impl Lowerer<'_> {
                 .filter(|&op| self.graph.is_identity(op, &initial[0]))?;
             return Some([self.graph.scan(op, &inputs[0], axis, backwards)?].into());
         }
+        self.reduce_inside_and_edges(region, [&inputs, &initial], &window, shape)
+    }
+
+    /// Pooling is much smaller than its input, so joining its parts beats padding all of that.
+    fn reduce_inside_and_edges(
+        &mut self,
+        region: RegionId,
+        [inputs, initial]: [&[Array]; 2],
+        window: &[WindowAxis],
+        shape: &[usize],
+    ) -> Option<Arrays> {
+        let input = &inputs[0];
+        let shrinks = input.count() * input.element.byte_width() >= UNCACHED_BYTES
+            && shape.iter().product::<usize>() <= input.count() / 2;
+        let cuts = |axis: usize| {
+            let inside = window[axis].unpadded_windows(input.shape[axis], shape[axis]);
+            (shrinks && (1..shape[axis]).contains(&inside.len()))
+                .then_some((axis, [0, inside.start, inside.end, shape[axis]]))
+        };
+        let Some((axis, cuts)) = (0..shape.len()).find_map(cuts) else {
+            return self.reduce_windows(region, [inputs, initial], window, shape);
+        };
+        let (mut window, mut part_shape, mut parts) =
+            (window.to_vec(), Dims::from(shape), Vec::new());
+        let whole = window[axis];
+        for (n, ends) in cuts.windows(2).enumerate().filter(|(_, ends)| ends[0] < ends[1]) {
+            window[axis] = whole.only(ends[0]..ends[1], input.shape[axis]);
+            part_shape[axis] = ends[1] - ends[0];
+            let reduce = if n == 1 { Self::reduce_inside_and_edges } else { Self::reduce_windows };
+            parts.push(reduce(self, region, [inputs, initial], &window, &part_shape)?);
+        }
+        let joined = (0..inputs.len()).map(|result| {
+            let parts: Vec<_> = parts.iter().map(|part| part[result].clone()).collect();
+            self.graph.concatenate(&parts, axis, shape)
+        });
+        Some(joined.collect())
+    }
+
+    fn reduce_windows(
+        &mut self,
+        region: RegionId,
+        [inputs, initial]: [&[Array]; 2],
+        window: &[WindowAxis],
+        shape: &[usize],
+    ) -> Option<Arrays> {
         let windows = inputs
             .iter()
-            .zip(&initial)
-            .map(|(input, value)| self.graph.windows(input, value, &window, shape));
+            .zip(initial)
+            .map(|(input, value)| self.graph.windows(input, value, window, shape));
         let windows: Arrays = windows.collect::<Option<_>>()?;
         let within: Dims = (shape.len()..2 * shape.len()).collect();
-        self.unroll(region, &windows, initial.clone(), shape.len()).or_else(|| {
-            Some([self.fold_with_lone_op(region, &windows[0], &initial[0], &within)?].into())
-        })
+        self.unroll(region, &windows, initial.iter().cloned().collect(), shape.len()).or_else(
+            || Some([self.fold_with_lone_op(region, &windows[0], &initial[0], &within)?].into()),
+        )
     }
 
     /// Finds the position that each window selects, and scatters to those.

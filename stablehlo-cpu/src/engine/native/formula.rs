@@ -82,6 +82,13 @@ impl Emitter<'_> {
         let has_float = x
             .iter()
             .any(|x| matches!(*x, Scalar::Computed(value) if self.type_of(value).is_float()));
+        // As a negation, it can become a part of a fused multiply-add.
+        if let (Xor, true, &[value, Scalar::Known(bits, _)]) = (primitive, has_float, x)
+            && bits == 1 << (ty.bits() - 1)
+        {
+            let value = self.typed(value, true);
+            return Some(self.builder.ins().fneg(value));
+        }
         let takes_floats = matches!(
             primitive,
             FloatAdd

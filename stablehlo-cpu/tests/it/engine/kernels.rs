@@ -45,6 +45,62 @@ fn integer_products_wrap_as_the_evaluators_do() {
 }
 
 #[test]
+fn products_of_bytes_are_exact_for_each_sign_and_layout() {
+    let signs = [("i8", "i8"), ("i8", "ui8"), ("ui8", "i8"), ("ui8", "ui8"), ("i8", "i16")];
+    let shapes =
+        [(1, 12, 4, 13), (3, 17, 24, 40), (1, 70, 300, 45), (1, 12, 4096, 12), (2, 20, 6, 20)];
+    for ((left, right), (batch, m, k, n)) in signs.into_iter().flat_map(|x| shapes.map(|y| (x, y)))
+    {
+        let of = |dims: [usize; 2], element| {
+            format!("tensor<{batch}x{}x{}x{element}>", dims[0], dims[1])
+        };
+        let (a, wide_a, c, flipped) =
+            (of([m, k], left), of([m, k], "i32"), of([m, n], "i32"), of([n, m], "i32"));
+        for (dims, depth) in [([k, n], 1), ([n, k], 2)] {
+            let (b, wide_b) = (of(dims, right), of(dims, "i32"));
+            let product = format!(
+                "stablehlo.dot_general %x, %y, batching_dims = [0] x [0],
+                   contracting_dims = [2] x [{depth}] : ({wide_a}, {wide_b}) -> {c}"
+            );
+            agrees(&format!(
+                "func.func @main(%a: {a}, %b: {b}) -> ({c}, {flipped}) {{
+                   %x = stablehlo.convert %a : ({a}) -> {wide_a}
+                   %y = stablehlo.convert %b : ({b}) -> {wide_b}
+                   %c = {product}
+                   %d = {product}
+                   %t = stablehlo.transpose %d, dims = [0, 2, 1] : ({c}) -> {flipped}
+                   return %c, %t : {c}, {flipped} }}"
+            ));
+        }
+    }
+}
+
+#[test]
+fn large_pooling_is_right_at_every_edge() {
+    let (input, size) = ("tensor<101x90xi32>", [101, 90]);
+    let paddings = [[1, 1], [0, 1], [2, 0], [7, 9], [-3, 2], [1, -4]];
+    for ([low, high], (taps, spacing, stride)) in
+        paddings.into_iter().flat_map(|x| [(3, 1, 2), (2, 3, 3), (8, 1, 4)].map(|y| (x, y)))
+    {
+        let [rows, columns] =
+            size.map(|n| (n + low + high - (taps - 1) * spacing - 1) / stride + 1);
+        let result = format!("tensor<{rows}x{columns}xi32>");
+        agrees(&format!(
+            "func.func @main(%x: {input}) -> {result} {{
+               %zero = stablehlo.constant dense<0> : tensor<i32>
+               %0 = \"stablehlo.reduce_window\"(%x, %zero) ({{ ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+                 %sum = stablehlo.add %a, %b : tensor<i32>
+                 stablehlo.return %sum : tensor<i32>
+               }}) {{window_dimensions = array<i64: {taps}, {taps}>, window_strides = array<i64: {stride}, {stride}>,
+                 window_dilations = array<i64: {spacing}, {spacing}>,
+                 padding = dense<[[{low}, {high}], [{low}, {high}]]> : tensor<2x2xi64>}}
+                 : ({input}, tensor<i32>) -> {result}
+               return %0 : {result} }}"
+        ));
+    }
+}
+
+#[test]
 fn a_sum_of_padded_arrays_is_right_whether_or_not_they_overlap() {
     for (low, high, fill) in [(1, 0, 0), (0, 1, 0), (1, 0, 7), (2, -1, 0)] {
         let (part, whole) = ("tensor<9x40xi32>", "tensor<9x80xi32>");
@@ -98,6 +154,30 @@ fn a_loop_over_vectors_is_planned_and_may_swap_its_state() {
              stablehlo.return %next, %sum, %a : tensor<i32>, {ty}, {ty}
            }}
            return %r#1, %r#2 : {ty}, {ty} }}"
+    ));
+    assert_eq!(coverage.with_planned_loops, 1);
+}
+
+#[test]
+fn a_planned_loop_may_keep_a_row_that_it_read_for_the_next_turn() {
+    let (table, row) = ("tensor<40x300xi32>", "tensor<1x300xi32>");
+    let coverage = agrees(&format!(
+        "func.func @main(%table: {table}, %x: {row}) -> ({row}, {row}) {{
+           %zero = stablehlo.constant dense<0> : tensor<i32>
+           %r:3 = stablehlo.while(%n = %zero, %last = %x, %sum = %x) : tensor<i32>, {row}, {row} cond {{
+             %end = stablehlo.constant dense<45> : tensor<i32>
+             %go = stablehlo.compare LT, %n, %end : (tensor<i32>, tensor<i32>) -> tensor<i1>
+             stablehlo.return %go : tensor<i1>
+           }} do {{
+             %one = stablehlo.constant dense<1> : tensor<i32>
+             %next = stablehlo.add %n, %one : tensor<i32>
+             %row = stablehlo.dynamic_slice %table, %n, %zero, sizes = [1, 300]
+               : ({table}, tensor<i32>, tensor<i32>) -> {row}
+             %step = stablehlo.multiply %row, %last : {row}
+             %more = stablehlo.add %sum, %step : {row}
+             stablehlo.return %next, %row, %more : tensor<i32>, {row}, {row}
+           }}
+           return %r#1, %r#2 : {row}, {row} }}"
     ));
     assert_eq!(coverage.with_planned_loops, 1);
 }

@@ -3,6 +3,7 @@
 mod accuracy;
 mod generator;
 mod kernels;
+mod multiply_add;
 mod random_ops;
 mod reuse;
 mod subnormals;
@@ -157,7 +158,10 @@ fn rounding_does_not_depend_on_when_code_is_made() {
     for seed in seeds(300) {
         let size = if seed % 3 == 0 { Size::Small } else { Size::Tiny };
         let (module, arguments) = Generator::new(seed, size, false).looping_program();
-        let options = Options::default().flush_subnormals(seed % 2 == 0).drop_partial_windows(true);
+        let options = Options::default()
+            .flush_subnormals(seed % 2 == 0)
+            .fuse_multiply_add_in_loops(seed % 5 < 2)
+            .drop_partial_windows(true);
         let engines = [Duration::MAX, Duration::from_micros(3), Duration::ZERO]
             .map(|time| Engine::new(&module, &options.clone().hot_after(time)).unwrap());
         let [never, midway, at_once] =

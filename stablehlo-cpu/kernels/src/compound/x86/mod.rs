@@ -43,7 +43,11 @@ pub(super) fn compile(
         _ => 2,
     };
     let suits = |&count: &usize| count <= most && shape.row >= count * lanes && fits(count * lanes);
-    let count = [4, 2].into_iter().find(suits).unwrap_or(1);
+    let count = match shape.row / lanes {
+        // One turn then does the whole row.
+        3 if most > 1 && shape.row.is_multiple_of(lanes) => 3,
+        _ => [4, 2].into_iter().find(suits).unwrap_or(1),
+    };
     let vectors = Vectors { bytes, lanes, count };
     let body = select::select(formula, sources, result_widths, vectors);
     let function =

@@ -8,7 +8,7 @@ use stablehlo_ir::UnaryOp::{
 };
 use stablehlo_ir::op::ComparisonDirection::{Eq, Le, Lt, Ne};
 
-use super::macros::{binary, unary};
+use super::macros::{binary, ternary, unary};
 use super::{math, trigonometry};
 use crate::elementwise::element::{Boolean, Consumer, Element, MaskOf, Value};
 use crate::elementwise::function::Function::{self, Binary, Compare, Erf, Fma, Unary};
@@ -73,10 +73,9 @@ where
         Compare(Le) => binary!(c, E => Boolean, |a, b| a.at_most(b)),
         Compare(Lt) => binary!(c, E => Boolean, |a, b| a.less(b)),
         Compare(Ne) => binary!(c, E => Boolean, |a, b| !a.equals(b)),
-        Fma => c.ternary::<E, E>(
-            #[inline(always)]
-            |a, b, addend| a.fused(b, addend),
-        ),
+        Fma => ternary!(c, E, |a, b, term| a.fused(b, term)),
+        Function::FusedProductMinus => ternary!(c, E, |a, b, term| a.fused(b, -term)),
+        Function::FusedMinusProduct => ternary!(c, E, |a, b, term| a.fused(-b, term)),
         _ => None,
     }
 }

@@ -19,4 +19,13 @@ macro_rules! binary {
     };
 }
 
-pub(super) use {binary, unary};
+macro_rules! ternary {
+    ($c:ident, $a:ty, |$x:pat_param, $y:pat_param, $z:pat_param| $body:expr) => {
+        $c.ternary::<$a, $a>(
+            #[inline(always)]
+            |$x, $y, $z| $body,
+        )
+    };
+}
+
+pub(super) use {binary, ternary, unary};

@@ -55,6 +55,12 @@ impl HostBuffer {
         self.0.bytes_mut().map_err(from_cpu)
     }
 
+    /// Whether it is the total of an all-reduce, which the devices of a process hold together. It
+    /// never changes, unless its address is given to something that writes there.
+    pub fn is_shared_total(&self) -> bool {
+        self.0.is_shared_total()
+    }
+
     /// The same value in memory that nothing else has.
     pub fn unshared(mut self) -> Result<Self> {
         self.bytes_mut()?;

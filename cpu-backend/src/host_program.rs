@@ -34,11 +34,14 @@ pub struct HostOptions {
     pub threads: Option<usize>,
     /// Whether subnormal numbers are taken as zero. The default is true, as in XLA's CPU backend.
     pub flush_subnormals: bool,
+    /// Whether a loop may round a product and a sum of it only once, which is quicker. XLA's CPU
+    /// backend does so. The default is false.
+    pub fuse_multiply_add_in_loops: bool,
 }
 
 impl Default for HostOptions {
     fn default() -> Self {
-        Self { threads: None, flush_subnormals: true }
+        Self { threads: None, flush_subnormals: true, fuse_multiply_add_in_loops: false }
     }
 }
 
@@ -65,9 +68,11 @@ impl HostProgram {
         custom_calls: &CustomCalls,
         options: HostOptions,
     ) -> Result<Self> {
-        let HostOptions { threads, flush_subnormals } = options;
-        let options =
-            Options::default().flush_subnormals(flush_subnormals).drop_partial_windows(true);
+        let HostOptions { threads, flush_subnormals, fuse_multiply_add_in_loops } = options;
+        let options = Options::default()
+            .flush_subnormals(flush_subnormals)
+            .fuse_multiply_add_in_loops(fuse_multiply_add_in_loops)
+            .drop_partial_windows(true);
         let options = threads.into_iter().fold(options, Options::threads);
         let (handlers, bound) = BoundCalls::bind(module, custom_calls)?;
         let module = bound.as_ref().unwrap_or(module);
@@ -195,6 +200,22 @@ impl Environment for LaunchEnvironment<'_> {
             .group()
             .all_reduce_between_processes(peers, op, element, bytes, allocate)?;
         Ok(total.map(|Unshared(tensor)| tensor))
+    }
+
+    fn all_gather_between_processes(
+        &self,
+        peers: &[usize],
+        operand: Bytes,
+    ) -> Result<Option<Bytes>, BoxError> {
+        Ok(self.context.group().all_gather_between_processes(peers, operand)?)
+    }
+
+    fn all_to_all_between_processes(
+        &self,
+        peers: &[usize],
+        parts: &[Bytes],
+    ) -> Result<Option<Bytes>, BoxError> {
+        Ok(self.context.group().all_to_all_between_processes(peers, parts)?)
     }
 
     fn send_to_host(&self, channel: i64, tensors: Vec<Tensor>) -> Result<(), BoxError> {

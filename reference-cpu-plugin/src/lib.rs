@@ -6,16 +6,20 @@
 
 #![forbid(unsafe_code)]
 
+mod buffer;
+
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use pjrt_cpu_backend::{CustomCalls, HostBuffer, HostOptions, HostProgram};
+use pjrt_cpu_backend::{CustomCalls, HostBuffer, HostOptions, HostProgram, HostValue};
 use pjrt_plugin_sdk::{
-    Argument, Buffer, Client, Completion, CreateOptions, Description, Device, Error, Executable,
-    HostArray, HostDestination, Launch, LaunchContext, NamedValues, Pending, Placement, Program,
-    Result, TensorType, Topology, WorkQueue, tracing,
+    Argument, Client, Completion, CreateOptions, Description, Device, Error, Executable, HostArray,
+    Launch, LaunchContext, NamedValues, Pending, Placement, Program, Result, TensorType, Topology,
+    WorkQueue, tracing,
 };
+
+use self::buffer::CpuBuffer;
 
 pjrt_plugin_sdk::export_plugin!(CpuClient);
 
@@ -46,6 +50,7 @@ impl Client for CpuClient {
         let device = |index| Ok(CpuDevice { queue: WorkQueue::new(format!("refcpu-{index}"))? });
         let mut host_options = HostOptions::default();
         host_options.threads = count(options, "threads", "REFCPU_THREADS")?;
+        host_options.fuse_multiply_add_in_loops = true;
         Ok(Self {
             devices: (0..devices.unwrap_or(DEFAULT_DEVICE_COUNT))
                 .map(device)
@@ -109,34 +114,6 @@ impl Device for CpuDevice {
     }
 }
 
-/// Empty until the launch that produces it has run.
-#[derive(Clone, Default)]
-struct CpuBuffer(Arc<OnceLock<HostBuffer>>);
-
-impl CpuBuffer {
-    fn new(value: HostBuffer) -> Self {
-        Self(Arc::new(value.into()))
-    }
-
-    fn ready(value: HostBuffer) -> Pending<Self> {
-        Pending::ready(Self::new(value))
-    }
-
-    fn value(&self) -> &HostBuffer {
-        self.0.get().expect("the SDK uses a buffer only once it is ready")
-    }
-}
-
-impl Buffer for CpuBuffer {
-    fn download(&self, to: HostDestination) -> Result<Completion> {
-        self.value().download(to)
-    }
-
-    fn host_view(&self) -> Option<&[u8]> {
-        self.value().host_view()
-    }
-}
-
 struct CpuExecutable(Arc<Timed>);
 
 struct Timed {
@@ -148,13 +125,14 @@ struct Timed {
 
 impl Timed {
     fn run(&self, arguments: Vec<HostBuffer>, context: &LaunchContext) -> Result<Vec<HostBuffer>> {
-        if self.program.estimated_time().is_some() || self.program.may_block() {
-            return self.program.run(arguments, context);
+        let is_timed = self.program.estimated_time().is_none() && !self.program.may_block();
+        let start = is_timed.then(Instant::now);
+        let results =
+            self.program.run_values(arguments.into_iter().map(HostValue::from), context)?;
+        if let Some(start) = start {
+            self.is_brief.store(start.elapsed() <= self.limit, Relaxed);
         }
-        let start = Instant::now();
-        let results = self.program.run(arguments, context);
-        self.is_brief.store(start.elapsed() <= self.limit, Relaxed);
-        results
+        results.map(|value| buffer::safe_to_keep(value.into_buffer()?)).collect()
     }
 }
 
@@ -183,7 +161,7 @@ impl Executable<CpuClient> for CpuExecutable {
         let done = client.devices[context.device()].queue.submit(move || {
             let _span = tracing::info_span!(parent: &launch_span, "run").entered();
             for (buffer, value) in to_fill.iter().zip(program.run(arguments, &context)?) {
-                buffer.0.get_or_init(|| value);
+                buffer.fill(value);
             }
             Ok(())
         });

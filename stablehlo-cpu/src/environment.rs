@@ -64,6 +64,26 @@ pub trait Environment {
         Ok(None)
     }
 
+    /// The operands of `peers` one after another. The peers and `None` are as for
+    /// [`all_reduce_between_processes`](Self::all_reduce_between_processes).
+    fn all_gather_between_processes(
+        &self,
+        _peers: &[usize],
+        _operand: Bytes,
+    ) -> Result<Option<Bytes>, BoxError> {
+        Ok(None)
+    }
+
+    /// Gives each of `peers` its part, and returns what they give here, one after another. The peers
+    /// and `None` are as for [`all_reduce_between_processes`](Self::all_reduce_between_processes).
+    fn all_to_all_between_processes(
+        &self,
+        _peers: &[usize],
+        _parts: &[Bytes],
+    ) -> Result<Option<Bytes>, BoxError> {
+        Ok(None)
+    }
+
     /// Takes the operands of a `send` to the host.
     fn send_to_host(&self, channel: i64, _tensors: Vec<Tensor>) -> Result<(), BoxError> {
         Err(format!("the host does not receive on channel {channel}").into())

@@ -28,12 +28,16 @@ pub(crate) enum Storage {
     Foreign(Arc<ForeignBytes>),
 }
 
-pub(crate) struct ForeignBytes(Bytes);
+pub(crate) struct ForeignBytes {
+    bytes: Bytes,
+    /// Whether the owner cannot write it either.
+    is_frozen: bool,
+}
 
 impl Drop for ForeignBytes {
     fn drop(&mut self) {
         // This may call the owner's code in the middle of a run that flushes subnormals.
-        FloatMode::Ieee.run(|| self.0 = Bytes::new());
+        FloatMode::Ieee.run(|| self.bytes = Bytes::new());
     }
 }
 
@@ -50,7 +54,16 @@ impl Storage {
     }
 
     pub(crate) fn foreign(bytes: Bytes) -> Self {
-        Self::Foreign(Arc::new(ForeignBytes(bytes)))
+        Self::Foreign(Arc::new(ForeignBytes { bytes, is_frozen: false }))
+    }
+
+    /// For bytes that nobody can write.
+    pub(crate) fn frozen(bytes: Bytes) -> Self {
+        Self::Foreign(Arc::new(ForeignBytes { bytes, is_frozen: true }))
+    }
+
+    pub(crate) fn is_frozen(&self) -> bool {
+        matches!(self, Self::Foreign(foreign) if foreign.is_frozen)
     }
 
     /// For a caller that writes every byte.
@@ -87,7 +100,7 @@ impl Storage {
             Self::Inline { bits, length } => &bytemuck::bytes_of(bits)[..usize::from(*length)],
             Self::Owned { padded, start } => &padded[usize::from(*start)..],
             Self::Recycled(block) => block,
-            Self::Foreign(bytes) => &bytes.0,
+            Self::Foreign(foreign) => &foreign.bytes,
         }
     }
 

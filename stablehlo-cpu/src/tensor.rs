@@ -89,6 +89,21 @@ impl Tensor {
         Bytes::from_owner(self)
     }
 
+    /// Whether it is the total of an all-reduce, which the devices of a process hold together and
+    /// none of them writes.
+    pub fn is_shared_total(&self) -> bool {
+        self.storage.is_frozen()
+    }
+
+    /// For a tensor whose memory no other can write.
+    pub(crate) fn into_shared_total(self) -> Self {
+        Self {
+            element: self.element,
+            shape: self.shape.clone(),
+            storage: Storage::frozen(self.into_bytes()),
+        }
+    }
+
     /// The elements as values of `T`, or `None` if `T` is not laid out as one element is.
     pub fn as_slice<T: Pod>(&self) -> Option<&[T]> {
         let fits = size_of::<T>() == self.element.byte_width();

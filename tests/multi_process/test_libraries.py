@@ -38,6 +38,17 @@ COLLECTIVES = """
     totals = results(lambda x: lax.psum(x, "member"), x, ring)
     np.testing.assert_array_equal(totals, x.reshape(3, 2, -1).sum(1).repeat(2, 0))
 
+    x = whole_numbers(np.int16, 1_800_000)
+    for axes, count in [(everyone, 6), ("process", 3)]:
+        groups = x.reshape(count, 6 // count, count, -1)
+        gathered = results(lambda x: lax.all_gather(x[:, :200_000], axes, axis=1, tiled=True), x)
+        expected = x[:, :200_000].reshape(count, 6 // count, -1).swapaxes(0, 1)
+        np.testing.assert_array_equal(gathered, np.tile(expected.reshape(6 // count, -1), (count, 1)))
+        totals = results(lambda x: lax.psum_scatter(x, axes, scatter_dimension=1, tiled=True), x)
+        np.testing.assert_array_equal(totals, groups.sum(0).swapaxes(0, 1).reshape(6, -1))
+        swapped = results(lambda x: lax.all_to_all(x, axes, 1, 1, tiled=True), x)
+        np.testing.assert_array_equal(swapped, groups.swapaxes(0, 2).reshape(6, -1))
+
     x = rng.normal(size=(6, 300_001)).astype(np.float32)
     x.view(np.uint32)[:, :9] = 0x7FC00001 + np.arange(6)[:, None]
     sum_as_bits = lambda x: lax.bitcast_convert_type(lax.psum(x, everyone), np.uint32)
@@ -71,6 +82,10 @@ def test_collectives_are_right_with_each_library(mpiexec, tmp_path):
     assert [path.is_relative_to(prefix) for path in paths] == [True] * (prefix != Path("/usr"))
     by_mpi = set(re.findall(r"MPI all-reduce among devices (\[.*?\])", logs))
     assert by_mpi >= {"[0, 2, 4]", "[1, 3, 5]", "[5, 0]", "[1, 2]", "[3, 4]"}
+    # Each process logs two all-gathers, two reduce-scatters and the all-to-all along one axis.
+    for devices in ("[0, 2, 4]", "[1, 3, 5]"):
+        assert logs.count(f"MPI all-gather among devices {devices}") >= 3 * 2
+        assert logs.count(f"MPI all-to-all among devices {devices}") == 3 * 3
 
 
 def test_a_plugin_from_outside_the_wheel_uses_the_mpi_that_the_wheel_started():

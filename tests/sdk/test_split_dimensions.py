@@ -10,7 +10,7 @@ ROWS = """
 """
 
 
-def test_the_benchmarks_programs_agree_with_xla_and_send_little_more():
+def test_the_benchmarks_programs_agree_with_xla_and_send_and_hold_little_more():
     run_script(
         f"""
         import pathlib, traffic
@@ -19,8 +19,8 @@ def test_the_benchmarks_programs_agree_with_xla_and_send_little_more():
             program = build(8)
             ours, theirs = (traffic.prepare(program, backend) for backend in ("refcpu", "cpu"))
             traffic.check_agreement(name, ours.result, theirs.result)
-            sent, by_xla = (traffic.costs(prepared, 8)[0] for prepared in (ours, theirs))
-            assert sent <= by_xla * 1.1, (name, sent, by_xla)
+            for cost, with_xla in zip(traffic.costs(ours, 8), traffic.costs(theirs, 8)):
+                assert cost <= with_xla * 1.1, (name, cost, with_xla)
         """,
         PYTHONPATH=f"{ROOT / 'benches'}:{ROOT / 'python'}",
         PJRT_NAMES_AND_LIBRARY_PATHS="",
@@ -56,6 +56,36 @@ def test_an_all_reduce_of_any_size_adds_in_the_order_of_the_devices():
             total = jax.jit(lambda x: x.sum(0))(jax.device_put(x, rows))
             for shard in total.addressable_shards:
                 np.testing.assert_array_equal(shard.data, sum(x))
+    """
+    run_script(ROWS + source, **EIGHT)
+
+
+def test_a_write_to_one_devices_total_changes_no_other():
+    source = """
+        import ctypes
+        total = jax.jit(lambda x: x.sum(0))(jax.device_put(np.ones((8, 50_000), "f4"), rows))
+        shards = [shard.data for shard in total.addressable_shards]
+        ctypes.c_float.from_address(shards[0].unsafe_buffer_pointer()).value = 1
+        doubled = jax.jit(lambda x: 2 * x, donate_argnums=0)(shards[1])
+        assert (shards[0] + 0)[0] == 1 and (doubled == 16).all()
+        assert all((np.asarray(shard) == 8).all() for shard in shards[2:])
+        assert len({shard.unsafe_buffer_pointer() for shard in shards[2:]}) == 6
+    """
+    run_script(ROWS + source, **EIGHT)
+
+
+@pytest.mark.parametrize(("taps", "stride"), [(3, 2), (3, 1), (5, 3)])
+def test_the_gradient_of_overlapping_pooling_gathers_nothing(taps, stride):
+    source = f"""
+        def pooled(x):
+            y = jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, ({taps}, 3), ({stride}, 2), "SAME")
+            return (y * y).sum()
+        x = np.random.default_rng(0).integers(-9, 9, (96, 10)).astype(np.float32)
+        gradient = jax.jit(jax.grad(pooled))
+        compiled = gradient.lower(jax.device_put(x, rows)).compile()
+        assert "all-gather" not in compiled.as_text()
+        expected = gradient(jax.device_put(x, jax.devices("cpu")[0]))
+        np.testing.assert_array_equal(compiled(jax.device_put(x, rows)), expected)
     """
     run_script(ROWS + source, **EIGHT)
 

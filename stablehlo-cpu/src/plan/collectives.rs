@@ -1,5 +1,6 @@
 //! The ops that involve other devices.
 
+use stablehlo_cpu_kernels::Threads;
 use stablehlo_ir::op::ReplicaGroups;
 use stablehlo_ir::replica_groups::{DeviceGroups, DevicePairs, Grid};
 use stablehlo_ir::{BinaryOp, ElementType, Op, TensorType};
@@ -27,11 +28,11 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
         }
         Op::AllReduce(_) => {
             let groups = Groups::new(site.op())?;
-            let (region, (op, flush)) = (site.body(0)?, reduction(site));
+            let (region, (op, flush, threads)) = (site.body(0)?, reduction(site));
             on_values(move |mut values, environment| {
                 let (group, mut body) = (
                     groups.own(environment)?,
-                    Reducer::new(region.bind(&mut values, environment), op, flush),
+                    Reducer::new(region.bind(&mut values, environment), op, flush, threads),
                 );
                 each(values, |operand| group.all_reduce(region.promote_one(operand)?, &mut body))
             })
@@ -53,11 +54,11 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
         Op::ReduceScatter(op) => {
             let groups = Groups::new(site.op())?;
             let (axis, operand, result) = (op.scatter_dimension, site.operand(0)?, site.result(0)?);
-            let (region, (op, flush)) = (site.body(0)?, reduction(site));
+            let (region, (op, flush, threads)) = (site.body(0)?, reduction(site));
             on_values(move |mut values, environment| {
                 let (group, mut body) = (
                     groups.own(environment)?,
-                    Reducer::new(region.bind(&mut values, environment), op, flush),
+                    Reducer::new(region.bind(&mut values, environment), op, flush, threads),
                 );
                 check_ratio(&group, &operand, &result, axis)?;
                 each(values, |operand| {
@@ -76,9 +77,10 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
         }
         Op::CollectiveReduce(op) => {
             let (groups, has_roots) = (Groups::new(site.op())?, op.has_dynamic_root);
-            let (region, (op, flush)) = (site.body(0)?, reduction(site));
+            let (region, (op, flush, threads)) = (site.body(0)?, reduction(site));
             on_values(move |mut values, environment| {
-                let mut body = Reducer::new(region.bind(&mut values, environment), op, flush);
+                let mut body =
+                    Reducer::new(region.bind(&mut values, environment), op, flush, threads);
                 let promote = |operand| region.promote_one(operand);
                 groups.rooted(values, has_roots, environment, promote, |group, x, root| {
                     group.reduce(x, root, &mut body)
@@ -97,9 +99,9 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
     }))
 }
 
-/// The op of a body that has just one, and whether it flushes subnormals.
-fn reduction(site: &Site) -> (Option<BinaryOp>, bool) {
-    (site.module.lone_op(site.operation.regions()[0]), site.flush())
+/// The op of a body that has just one, whether it flushes subnormals, and who may help.
+fn reduction(site: &Site) -> (Option<BinaryOp>, bool, Threads) {
+    (site.module.lone_op(site.operation.regions()[0]), site.flush(), site.options.thread_limit())
 }
 
 fn id(read: fn(&dyn Environment) -> usize) -> Action {

@@ -6,7 +6,7 @@ use stablehlo_cpu_kernels::Threads;
 use super::group::Group;
 use super::messages::{receive, send};
 use super::reducer::Reducer;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ops::shape;
 use crate::tensor::{Dims, Tensor};
 
@@ -21,17 +21,23 @@ impl Group<'_> {
         }
         let (processes, dims) = (self.combining_processes(reducer), Dims::from(operand.dims()));
         let neighbours = self.among(processes.members[processes.own].clone());
-        // More parts than cores would only add messages.
-        let parts = neighbours.scatter_totals(&operand, Threads::all().count(), reducer)?;
+        // More parts than cores would only add messages, and the pool's threads need none.
+        let owners =
+            if reducer.uses_threads(operand.element()) { 1 } else { Threads::all().count() };
+        let parts = neighbours.scatter_totals(&operand, owners, reducer)?;
         if neighbours.position > 0 {
             if let Some(own) = parts.get(neighbours.position) {
                 send(self.environment, neighbours.devices[0], own)?;
             }
-            return neighbours.broadcast(&operand, 0);
+            return neighbours.broadcast(&operand, 0).map(Tensor::into_shared_total);
         }
         let firsts = self.among(processes.members.iter().map(|members| members[0]).collect());
         let total = firsts.between_processes(neighbours.gather_totals(&parts)?, reducer)?;
-        neighbours.broadcast(&total.reshape(&dims), 0)
+        let total = total.reshape(&dims);
+        match neighbours.size() {
+            1 => Ok(total),
+            _ => neighbours.broadcast(&total.into_shared_total(), 0),
+        }
     }
 
     /// Each member sends less than twice its operand.
@@ -40,14 +46,9 @@ impl Group<'_> {
             return Ok(operand);
         }
         if let Some(op) = reducer.op()
-            && let Some(total) =
-                (self.environment.all_reduce_between_processes(&self.devices, op, &operand))
-                    .map_err(Error::environment)?
+            && let Some(total) = self.library_all_reduce(op, &operand)?
         {
-            let is_alike = total.element() == operand.element() && total.dims() == operand.dims();
-            return is_alike
-                .then_some(total)
-                .ok_or_else(|| Error::invalid("the environment's all-reduce changed the type"));
+            return Ok(total);
         }
         let parts = self.scatter_totals(&operand, self.size(), reducer)?;
         if let Some(own) = parts.get(self.position) {

@@ -80,8 +80,29 @@ impl<'a> Group<'a> {
         self.collect(&parts[self.position])
     }
 
+    /// The last member is launched last, so waiting for it first saves waking for each of the others.
     pub(super) fn collect(&self, own: &Tensor) -> Result<Vec<Tensor>> {
-        self.devices.iter().map(|&peer| receive(self.environment, peer, own)).collect()
+        let parts = self.devices.iter().rev().map(|&peer| receive(self.environment, peer, own));
+        let mut parts = parts.collect::<Result<Vec<_>>>()?;
+        parts.reverse();
+        Ok(parts)
+    }
+
+    /// This device and its partner in each other process, if there are several processes, all have
+    /// as many members, and so every partner has the same partners.
+    fn counterparts(&self, processes: &Processes) -> Option<Self> {
+        let members = &processes.members;
+        let is_even = members.len() > 1 && members.iter().all(|x| x.len() == members[0].len());
+        let partners = (0..members.len()).map(|process| processes.partner(process, self.position));
+        let group = is_even.then(|| self.among(partners.collect()))?;
+        // The processes of a reduction may be only its devices.
+        let apart = group.processes(|device| self.environment.process_of(device));
+        (apart.members.len() == group.size()).then_some(group)
+    }
+
+    /// As [`exchange`](Self::exchange), among counterparts.
+    fn exchange_between_processes(&self, parts: &[Tensor]) -> Result<Vec<Tensor>> {
+        self.library_exchange(parts)?.map_or_else(|| self.exchange(parts), Ok)
     }
 
     fn split(&self, operand: &Tensor, axis: usize) -> Result<Vec<Tensor>> {
@@ -101,7 +122,11 @@ impl<'a> Group<'a> {
         let (environment, own) = (self.environment, self.devices[self.position]);
         let processes = self.processes(|device| environment.process_of(device));
         let neighbours = &processes.members[processes.own];
-        let others = (0..processes.members.len()).filter(|&process| process != processes.own);
+        let gathered =
+            self.counterparts(&processes).map(|group| group.library_all_gather(&operand));
+        let by_process = gathered.transpose()?.flatten();
+        let others = (0..processes.members.len())
+            .filter(|&process| process != processes.own && by_process.is_none());
         let partners = others.map(|process| processes.partner(process, self.position));
         partners
             .chain(neighbours.iter().copied())
@@ -112,7 +137,10 @@ impl<'a> Group<'a> {
         let relay = |position: usize| processes.partner(processes.own, position);
         let mut parts = vec![operand.clone(); self.size()];
         for &position in far.iter().filter(|&&position| relay(position) == own) {
-            parts[position] = receive(environment, self.devices[position], &operand)?;
+            parts[position] = match &by_process {
+                Some(operands) => operands[processes.places[position].0].clone(),
+                None => receive(environment, self.devices[position], &operand)?,
+            };
             neighbours.iter().try_for_each(|&to| send(environment, to, &parts[position]))?;
         }
         for position in near.into_iter().chain(far) {
@@ -122,7 +150,14 @@ impl<'a> Group<'a> {
     }
 
     pub(crate) fn all_to_all(&self, operand: &Tensor, split: usize, join: usize) -> Result<Tensor> {
-        shape::concatenate(&self.exchange(&self.split(operand, split)?)?, join)
+        let processes = self.processes(|device| self.environment.process_of(device));
+        let (parts, are_apart) =
+            (self.split(operand, split)?, processes.members.len() == self.size());
+        let parts = match self.counterparts(&processes).filter(|_| are_apart) {
+            Some(all) => all.exchange_between_processes(&parts),
+            None => self.exchange(&parts),
+        };
+        shape::concatenate(&parts?, join)
     }
 
     /// One device of each process combines a part there, and sends it to its owner.
@@ -139,11 +174,20 @@ impl<'a> Group<'a> {
         for (position, part) in parts.iter().enumerate() {
             send(environment, combiner(position), part)?;
         }
-        for (position, part) in parts.iter_mut().enumerate() {
-            if combiner(position) == self.devices[self.position] {
-                *part = reducer.combine(neighbours.collect(part)?)?;
-                send(environment, self.devices[position], part)?;
-            }
+        let is_combined_here =
+            |&position: &usize| combiner(position) == self.devices[self.position];
+        let mut combined: Vec<_> = (0..self.size()).filter(is_combined_here).collect();
+        for &position in &combined {
+            parts[position] = reducer.combine(neighbours.collect(&parts[position])?)?;
+        }
+        // MPI's own reduce-scatter may send everything through one process, as Open MPI's does.
+        if let Some(counterparts) = self.counterparts(&processes) {
+            combined.sort_by_key(|&position| processes.places[position].0);
+            let totals: Vec<_> = combined.iter().map(|&position| parts[position].clone()).collect();
+            return reducer.combine(counterparts.exchange_between_processes(&totals)?);
+        }
+        for position in combined {
+            send(environment, self.devices[position], &parts[position])?;
         }
         let senders =
             (0..processes.members.len()).map(|process| processes.partner(process, self.position));

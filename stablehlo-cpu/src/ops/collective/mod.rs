@@ -5,6 +5,7 @@
 
 mod all_reduce;
 mod group;
+mod library;
 mod messages;
 mod reducer;
 

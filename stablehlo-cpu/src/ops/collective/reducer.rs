@@ -1,6 +1,6 @@
 //! How a collective combines the contributions.
 
-use stablehlo_cpu_kernels::{FloatMode, Function, Map, elementwise, with_scratch};
+use stablehlo_cpu_kernels::{FloatMode, Function, Map, Threads, elementwise, with_scratch};
 use stablehlo_ir::{BinaryOp, ElementKind, ElementType};
 
 use crate::error::Result;
@@ -10,12 +10,15 @@ use crate::tensor::Tensor;
 
 /// The elements whose running totals stay in the cache while all contributions pass.
 const BLOCK: usize = 2048;
+/// It errs high, since other devices may be using the cores.
+const BYTES_PER_NANOSECOND: usize = 64;
 
 pub(crate) struct Reducer<'a> {
     body: Body<'a>,
     /// What the body does, if it is one op whose terms may be taken in any order.
     op: Option<BinaryOp>,
     mode: FloatMode,
+    threads: Threads,
 }
 
 /// The engine's loops for an op, which give the evaluator's bits.
@@ -59,14 +62,19 @@ impl Loops {
 
 impl<'a> Reducer<'a> {
     /// `op` is the body's only op, if it has just one.
-    pub(crate) fn new(body: Body<'a>, op: Option<BinaryOp>, flush: bool) -> Self {
+    pub(crate) fn new(body: Body<'a>, op: Option<BinaryOp>, flush: bool, threads: Threads) -> Self {
         use BinaryOp::{Add, And, Maximum, Minimum, Multiply, Or, Xor};
         let op = op.filter(|op| matches!(op, Add | And | Maximum | Minimum | Multiply | Or | Xor));
-        Self { body, op, mode: FloatMode::flushing(flush) }
+        Self { body, op, mode: FloatMode::flushing(flush), threads }
     }
 
     pub(super) fn op(&self) -> Option<BinaryOp> {
         self.op
+    }
+
+    /// Whether the pool's threads share the elements of one call of [`combine`](Self::combine).
+    pub(super) fn uses_threads(&self, element: ElementType) -> bool {
+        self.op.and_then(|op| Loops::of(op, element)).is_some()
     }
 
     /// From the first to the last.
@@ -80,25 +88,28 @@ impl<'a> Reducer<'a> {
             });
         };
         let block = BLOCK * element.byte_width();
-        let fill = |out: &mut [u8], scratch: &mut [u8]| {
+        let fill = |start: usize, out: &mut [u8], scratch: &mut [u8]| {
             let (totals, room) = scratch.split_at_mut(2 * block);
-            for (start, out) in (0..).step_by(block).zip(out.chunks_mut(block)) {
+            for (start, out) in (start..).step_by(block).zip(out.chunks_mut(block)) {
                 let (range, length) = (start..start + out.len(), out.len());
                 let (mut so_far, mut next) = totals.split_at_mut(block);
-                so_far[..length].copy_from_slice(&first.bytes()[range.clone()]);
+                let mut unread = Some(&first.bytes()[range.clone()]);
                 for part in middle {
-                    loops.run(
-                        &mut next[..length],
-                        [&so_far[..length], &part.bytes()[range.clone()]],
-                        room,
-                    );
+                    let total = unread.take().unwrap_or(&so_far[..length]);
+                    loops.run(&mut next[..length], [total, &part.bytes()[range.clone()]], room);
                     std::mem::swap(&mut so_far, &mut next);
                 }
-                loops.run(out, [&so_far[..length], &last.bytes()[range]], room);
+                loops.run(out, [unread.unwrap_or(&so_far[..length]), &last.bytes()[range]], room);
             }
         };
+        let (mode, bytes) = (self.mode, first.bytes().len());
+        let threads =
+            self.threads.for_work(bytes.saturating_mul(parts.len()) / BYTES_PER_NANOSECOND);
+        let share = threads.share(bytes.div_ceil(block)) * block;
         Tensor::filled_by(element, first.dims(), |out| {
-            with_scratch(8 * block, |scratch| self.mode.run(|| fill(out, scratch)))
+            threads.for_each(out.chunks_mut(share).enumerate(), |(n, out)| {
+                with_scratch(8 * block, |scratch| mode.run(|| fill(n * share, out, scratch)))
+            })
         })
     }
 }

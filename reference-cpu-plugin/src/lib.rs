@@ -124,15 +124,21 @@ struct Timed {
 }
 
 impl Timed {
-    fn run(&self, arguments: Vec<HostBuffer>, context: &LaunchContext) -> Result<Vec<HostBuffer>> {
+    fn run(
+        &self,
+        arguments: Vec<Argument<CpuBuffer>>,
+        context: &LaunchContext,
+    ) -> Result<impl Iterator<Item = Result<HostBuffer>>> {
         let is_timed = self.program.estimated_time().is_none() && !self.program.may_block();
         let start = is_timed.then(Instant::now);
-        let results =
-            self.program.run_values(arguments.into_iter().map(HostValue::from), context)?;
+        // A donated buffer is dropped here, which leaves its memory to the program alone.
+        let values =
+            arguments.into_iter().map(|argument| HostValue::from(argument.value().clone()));
+        let results = self.program.run_values(values, context)?;
         if let Some(start) = start {
             self.is_brief.store(start.elapsed() <= self.limit, Relaxed);
         }
-        results.map(|value| buffer::safe_to_keep(value.into_buffer()?)).collect()
+        Ok(results.map(|value| buffer::safe_to_keep(value.into_buffer()?)))
     }
 }
 
@@ -142,16 +148,17 @@ impl Executable<CpuClient> for CpuExecutable {
         client: &CpuClient,
         launch: &mut Launch<CpuBuffer>,
     ) -> Result<Pending<Vec<CpuBuffer>>> {
-        // A donated buffer is dropped here, which leaves its memory to the program alone.
-        let value_of = |argument: Argument<CpuBuffer>| argument.value().clone();
-        let arguments: Vec<_> = launch.take_arguments().into_iter().map(value_of).collect();
+        let arguments = launch.take_arguments();
         // The SDK gives a launch with collectives a thread of its own already.
         let has_group =
             self.0.program.may_block() && launch.context().group().execution_id().is_ok();
         if has_group || self.0.is_brief.load(Relaxed) {
             let _span = tracing::info_span!("run").entered();
             let results = self.0.run(arguments, launch.context())?;
-            return Ok(Pending::ready(results.into_iter().map(CpuBuffer::new).collect()));
+            return results
+                .map(|value| value.map(CpuBuffer::new))
+                .collect::<Result<_>>()
+                .map(Pending::ready);
         }
         let results: Vec<_> = launch.result_types().iter().map(|_| CpuBuffer::default()).collect();
 
@@ -161,7 +168,7 @@ impl Executable<CpuClient> for CpuExecutable {
         let done = client.devices[context.device()].queue.submit(move || {
             let _span = tracing::info_span!(parent: &launch_span, "run").entered();
             for (buffer, value) in to_fill.iter().zip(program.run(arguments, &context)?) {
-                buffer.fill(value);
+                buffer.fill(value?);
             }
             Ok(())
         });

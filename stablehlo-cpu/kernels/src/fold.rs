@@ -363,6 +363,24 @@ fn accumulate<T: Pod>(totals: &mut [T], terms: &[T], pitch: usize, combine: impl
     );
 }
 
+/// Combines the terms into the totals `N` at a time, and gives what is left of both.
+#[inline(always)]
+fn combine_groups<'a, T: Pod, const N: usize>(
+    (totals, terms): (&'a mut [T], &'a [T]),
+    combine: &impl Fn(T, T) -> T,
+) -> (&'a mut [T], &'a [T]) {
+    let ((totals, last_totals), (terms, last_terms)) =
+        (totals.as_chunks_mut::<N>(), terms.as_chunks::<N>());
+    for (totals, terms) in totals.iter_mut().zip(terms) {
+        let (mut group, terms) = (*totals, *terms);
+        for n in 0..N {
+            group[n] = combine(group[n], terms[n]);
+        }
+        *totals = group;
+    }
+    (last_totals, last_terms)
+}
+
 fn scatter<T: Pod>(
     totals: &mut [T],
     offsets: &[i32],
@@ -380,21 +398,19 @@ fn scatter<T: Pod>(
         offsets.iter().zip(terms.chunks_exact(window.size)).filter(|(offset, _)| **offset >= 0);
     if window.stride == 1 {
         let ahead = offsets.iter().skip(LOOKAHEAD).chain(std::iter::repeat(&0));
-        for ((&offset, terms), &later) in windows.zip(ahead) {
-            prefetch(totals.as_ptr().wrapping_offset(later as isize));
-            let (totals, last_totals) =
-                totals[offset as usize..][..window.size].as_chunks_mut::<4>();
-            let (terms, last_terms) = terms.as_chunks::<4>();
-            for (totals, terms) in totals.iter_mut().zip(terms) {
-                *totals = std::array::from_fn(|n| combine(totals[n], terms[n]));
-            }
-            last_totals
-                .iter_mut()
-                .zip(last_terms)
-                .take(3)
-                .for_each(|(total, &term)| *total = combine(*total, term));
-        }
-        return;
+        return vectorised(
+            #[inline(always)]
+            |_| {
+                for ((&offset, terms), &later) in windows.zip(ahead) {
+                    prefetch(totals.as_ptr().wrapping_offset(later as isize));
+                    let rest = (&mut totals[offset as usize..][..window.size], terms);
+                    let rest = combine_groups::<T, 8>(rest, &combine);
+                    let (totals, terms) = combine_groups::<T, 4>(rest, &combine);
+                    let last = totals.iter_mut().zip(terms).take(3);
+                    last.for_each(|(total, &term)| *total = combine(*total, term));
+                }
+            },
+        );
     }
     for (&offset, terms) in windows {
         let totals = totals[offset as usize..].iter_mut().step_by(window.stride as usize);

@@ -166,8 +166,12 @@ fn copy<const WIDTH: usize>(
     target: &mut [[u8; WIDTH]],
     start: [isize; 2],
 ) {
-    let (inner, second) = (axes[axes.len() - 1], crossed.unwrap_or(axes.len() - 2));
-    let outer = &axes[..axes.len() - 1];
+    let (inner, outer) = (axes[axes.len() - 1], &axes[..axes.len() - 1]);
+    // A plane of a few rows, as in a repetition, would take longer to start than to copy.
+    let second = crossed.unwrap_or(match outer {
+        [.., many, few] if few.size < 8 && many.size > few.size => outer.len() - 2,
+        _ => outer.len() - 1,
+    });
     for_each_plane(outer, second, start, &mut |start| {
         vectorised(
             #[inline(always)]

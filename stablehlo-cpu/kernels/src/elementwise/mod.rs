@@ -34,7 +34,7 @@ fn without_formula(function: Function, operand: ElementType) -> Option<Map> {
     use std::num::Wrapping;
 
     use ElementType::{F64, I32, I64, U32, U64};
-    use UnaryOp::{CountLeadingZeros, Popcnt};
+    use UnaryOp::CountLeadingZeros;
     match (function, operand) {
         (Function::Binary(BinaryOp::Power), F64) => {
             Loops.binary::<f64, f64>(|a, b, _| a.flushed().powf(b.flushed()))
@@ -44,12 +44,6 @@ fn without_formula(function: Function, operand: ElementType) -> Option<Map> {
         }
         (Function::Unary(CountLeadingZeros), I64 | U64) => {
             Loops.unary::<u64, u64>(|a, _| Wrapping(a.0.leading_zeros().into()))
-        }
-        (Function::Unary(Popcnt), I32 | U32) => {
-            Loops.unary::<u32, u32>(|a, _| Wrapping(a.0.count_ones()))
-        }
-        (Function::Unary(Popcnt), I64 | U64) => {
-            Loops.unary::<u64, u64>(|a, _| Wrapping(a.0.count_ones().into()))
         }
         _ => None,
     }

@@ -67,6 +67,7 @@ impl Graph {
         };
         function
             .and_then(|function| self.vector(function, x, result))
+            .or_else(|| if let [x] = x { self.without_loop(op, x, result) } else { None })
             .or_else(|| self.plain(op, x, result))
     }
 

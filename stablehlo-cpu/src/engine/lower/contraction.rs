@@ -7,7 +7,6 @@ use stablehlo_cpu_kernels::{Arithmetic, Contraction, Function, Index, Map, Role}
 use stablehlo_ir::op::{Convolution, DotGeneral};
 use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, TensorType, UnaryOp, Value};
 
-use super::arithmetic::is_half;
 use super::{Lowerer, Readers};
 use crate::engine::array::Array;
 use crate::engine::graph::{Graph, Kind};
@@ -79,7 +78,31 @@ impl Lowerer<'_> {
         value: Value,
         ty: &TensorType,
     ) -> Option<Array> {
-        let [input, mut kernel] = self.graph.factors(operands, ty.element())?;
+        let factors = self.graph.factors(operands, ty.element())?;
+        let result = self.result_layout(value, ty);
+        self.graph.convolve_in_phases(conv, factors, result)
+    }
+
+    /// A result that is only ever transposed is written in that order to begin with.
+    fn result_layout(&self, value: Value, ty: &TensorType) -> Array {
+        if let Readers::One(reader) = self.readers[value.index()]
+            && let Op::Transpose(op) = self.module[reader].op()
+        {
+            return Array::dense(0, ty.element(), &pick(ty.dims(), &op.permutation))
+                .unpermuted(&op.permutation);
+        }
+        Array::dense(0, ty.element(), ty.dims())
+    }
+}
+
+impl Graph {
+    /// `result` gives the type, the shape and the order in memory.
+    pub(super) fn convolve(
+        &mut self,
+        conv: &Convolution,
+        [input, mut kernel]: [Array; 2],
+        result: Array,
+    ) -> Option<Array> {
         let mut paddings = vec![Padding::default(); input.rank()];
         for (n, &(low, high)) in conv.padding.iter().enumerate() {
             paddings[conv.input_spatial_dimensions[n]] =
@@ -88,9 +111,8 @@ impl Lowerer<'_> {
                 kernel.reverse(conv.kernel_spatial_dimensions[n]);
             }
         }
-        let zero = self.graph.scalar(input.element, 0);
-        let input = self.graph.pad(&input, &zero, &paddings)?;
-        let result = self.result_layout(value, ty);
+        let zero = self.scalar(input.element, 0);
+        let input = self.pad(&input, &zero, &paddings)?;
 
         let axis = |array: &Array, axis: usize| (array.shape[axis], array.strides[axis]);
         // A product can only wrap on an axis of size one, where it is never used.
@@ -133,25 +155,9 @@ impl Lowerer<'_> {
                 strides: [times(stride, conv.rhs_dilation[n]), tap, 0],
             });
         }
-        Some(Array {
-            node: self.graph.contract([&input, &kernel], indices, ty.element())?,
-            ..result
-        })
+        Some(Array { node: self.contract([&input, &kernel], indices, result.element)?, ..result })
     }
 
-    /// A result that is only ever transposed is written in that order to begin with.
-    fn result_layout(&self, value: Value, ty: &TensorType) -> Array {
-        if let Readers::One(reader) = self.readers[value.index()]
-            && let Op::Transpose(op) = self.module[reader].op()
-        {
-            return Array::dense(0, ty.element(), &pick(ty.dims(), &op.permutation))
-                .unpermuted(&op.permutation);
-        }
-        Array::dense(0, ty.element(), ty.dims())
-    }
-}
-
-impl Graph {
     /// The operands in the type that their products are summed in. `None` if there is none.
     fn factors(&mut self, operands: [&Array; 2], result: ElementType) -> Option<[Array; 2]> {
         use ElementType::*;
@@ -168,7 +174,9 @@ impl Graph {
                     I32
                 }
             }
-            _ if types.iter().any(|&ty| !is_half(ty) && ty != F32 && ty != F64) => return None,
+            _ if types.iter().any(|&ty| ty.kind() != ElementKind::Float || ty == F8E8M0FNU) => {
+                return None;
+            }
             _ if types.contains(&F64) => F64,
             _ => F32,
         };

@@ -64,9 +64,11 @@ pub(super) fn solve<T: Number>(a: MatRef<T>, triangle: Triangle, b: MatMut<T>, t
 pub(super) fn cholesky<T: Number>(mut a: MatMut<T>, threads: Threads) -> Option<()> {
     let n = a.nrows();
     if n < LARGE {
-        let mut rows: Vec<T> = (0..n * n).map(|at| a[(at / n, at % n)]).collect();
+        let mut rows = vec![T::zero(); n * n];
+        let lower = || (0..n).flat_map(|i| (0..=i).map(move |j| (i, j)));
+        lower().for_each(|(i, j)| rows[i * n + j] = a[(i, j)]);
         unblocked::cholesky(&mut rows, n)?;
-        rows.into_iter().enumerate().for_each(|(at, value)| a[(at / n, at % n)] = value);
+        lower().for_each(|(i, j)| a[(i, j)] = rows[i * n + j]);
         return Some(());
     }
     let half = (n / 2).next_multiple_of(8);

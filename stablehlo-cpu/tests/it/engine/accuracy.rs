@@ -101,3 +101,43 @@ fn half_precision_conversions_are_exact() {
         compare(convert, &Tensor::from_slice(F32, &[singles.len()], &singles).unwrap(), half, 0);
     }
 }
+
+/// Enough elements for the engine's tables, with every pattern of the type's bits among them.
+fn every_pattern(element: ElementType) -> Tensor {
+    let bytes: Vec<u8> = (0..5000).map(|n| (n % (1 << element.bit_width())) as u8).collect();
+    Tensor::from_slice(element, &[bytes.len()], &bytes).unwrap()
+}
+
+/// Every number that `bf16` has, each with its two neighbours, which covers all ties.
+fn ties_and_neighbours() -> Tensor {
+    let bits: Vec<u32> =
+        (0..1 << 16).flat_map(|high: u32| [0, 1, 0xffff].map(|low| high << 16 | low)).collect();
+    Tensor::from_slice(F32, &[bits.len()], &bits).unwrap()
+}
+
+#[test]
+fn types_of_a_byte_or_less_convert_as_in_the_evaluator() {
+    let (singles, bytes) = (ties_and_neighbours(), every_pattern(ElementType::I8));
+    for &narrow in ElementType::ALL.iter().filter(|element| element.byte_width() == 1) {
+        for wide in [BF16, F32, F64, ElementType::I32, ElementType::Bool, ElementType::U4] {
+            compare("stablehlo.convert %x", &every_pattern(narrow), wide, 0);
+        }
+        compare("stablehlo.convert %x", &bytes, narrow, 0);
+        compare("stablehlo.convert %x", &singles, narrow, 0);
+    }
+    compare("stablehlo.tanh %x", &every_pattern(ElementType::F8E4M3FN), ElementType::F8E4M3FN, 0);
+    compare("stablehlo.popcnt %x", &bytes, ElementType::I8, 0);
+}
+
+#[test]
+fn precision_is_reduced_as_in_the_evaluator() {
+    let halves: Vec<u16> = (0..=u16::MAX).collect();
+    let halves = Tensor::from_slice(BF16, &[halves.len()], &halves).unwrap();
+    for x in [ties_and_neighbours(), samples(F32), halves] {
+        for format in ["e8m23", "e8m7", "e5m10", "e4m3", "e1m1", "e8m22", "e11m52"] {
+            let [ty, _] = types(&x, F32);
+            let body = format!("%y = stablehlo.reduce_precision %x, format = {format} : {ty}");
+            compare_body(&body, &x, x.element(), 0);
+        }
+    }
+}

@@ -76,6 +76,26 @@ fn products_of_bytes_are_exact_for_each_sign_and_layout() {
 }
 
 #[test]
+fn a_convolution_of_a_dilated_input_is_right_in_every_phase() {
+    let paddings = [[0, 0], [2, 1], [3, 3], [1, 6], [-2, 1], [7, -3]];
+    for ([low, high], (dilation, taps)) in
+        paddings.into_iter().flat_map(|x| [(2, 2), (2, 3), (3, 5), (4, 4), (3, 2)].map(|y| (x, y)))
+    {
+        let (input, kernel) = ("tensor<2x5x7x4xi32>", format!("tensor<{taps}x{taps}x2x6xi32>"));
+        let [rows, columns] = [5, 7].map(|n| (n - 1) * dilation + 2 + low + high - taps);
+        let result = format!("tensor<2x{rows}x{columns}x6xi32>");
+        agrees(&format!(
+            "func.func @main(%x: {input}, %k: {kernel}) -> {result} {{
+               %y = stablehlo.convolution(%x, %k) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f],
+                 window = {{pad = [[{low}, {high}], [{low}, {high}]], lhs_dilate = [{dilation}, {dilation}]}}
+                 {{batch_group_count = 1 : i64, feature_group_count = 2 : i64}}
+                 : ({input}, {kernel}) -> {result}
+               return %y : {result} }}"
+        ));
+    }
+}
+
+#[test]
 fn large_pooling_is_right_at_every_edge() {
     let (input, size) = ("tensor<101x90xi32>", [101, 90]);
     let paddings = [[1, 1], [0, 1], [2, 0], [7, 9], [-3, 2], [1, -4]];

@@ -2,7 +2,7 @@
 
 use stablehlo_ir::BinaryOp::*;
 use stablehlo_ir::ElementType::{self, Bool, I8, I16, I32, I64, U8, U16, U32, U64};
-use stablehlo_ir::UnaryOp::{Abs, Negate, Not, Sign};
+use stablehlo_ir::UnaryOp::{Abs, Negate, Not, Popcnt, Sign};
 use stablehlo_ir::op::ComparisonDirection::{Eq, Le, Lt, Ne};
 
 use super::bits::{double_of_word, extended, low_bits};
@@ -72,6 +72,7 @@ where
     match function {
         Unary(Negate) => unary!(c, E => E, |a| negated(a)),
         Unary(Not) => unary!(c, E => E, |a| !a),
+        Unary(Popcnt) => unary!(c, E => E, |a| ones(a)),
         Binary(Add) => binary!(c, E => E, |a, b| a + b),
         Binary(And) => binary!(c, E => E, |a, b| a & b),
         Binary(Multiply) => binary!(c, E => E, |a, b| a * b),
@@ -92,6 +93,18 @@ where
 #[inline(always)]
 fn negated<W: Word>(x: W) -> W {
     W::of(0) - x
+}
+
+/// Counts within pairs of bits, then fours, then bytes, which a product adds up.
+#[inline(always)]
+fn ones<W: Word>(x: W) -> W {
+    let (down, each_byte) = (
+        |x: W, count| x.shift_right(W::of(count), false),
+        |byte: u64| W::of(byte * (u64::MAX / 0xff)),
+    );
+    let pairs = x - (down(x, 1) & each_byte(0x55));
+    let fours = (pairs & each_byte(0x33)) + (down(pairs, 2) & each_byte(0x33));
+    down(((fours + down(fours, 4)) & each_byte(0x0f)) * each_byte(1), W::BITS - 8)
 }
 
 /// A divisor of zero gives all bits set, and leaves the dividend as the remainder.

@@ -293,6 +293,33 @@ fn read_every<T: Copy, const STRIDE: usize>(source: &[T], out: &mut [T]) {
     others.iter_mut().zip(source.as_chunks::<STRIDE>().0).for_each(|(out, group)| *out = group[0]);
 }
 
+/// Fills `out` with an element from each of two to four sources in turn.
+pub(crate) fn take_turns<'a, T: Copy + 'a>(
+    count: usize,
+    source: impl Fn(usize) -> &'a [T],
+    out: &mut [T],
+) {
+    /// With a constant number of sources, the compiler uses shuffles.
+    #[allow(clippy::needless_range_loop)]
+    fn fill_rows<T: Copy, const N: usize>(sources: [&[T]; N], out: &mut [T]) {
+        vectorised(
+            #[inline(always)]
+            |_| {
+                let rows = out.as_chunks_mut::<N>().0;
+                let sources = sources.map(|source| &source[..rows.len()]);
+                for row in 0..rows.len() {
+                    (0..N).for_each(|n| rows[row][n] = sources[n][row]);
+                }
+            },
+        );
+    }
+    match count {
+        2 => fill_rows::<T, 2>(std::array::from_fn(source), out),
+        3 => fill_rows::<T, 3>(std::array::from_fn(source), out),
+        _ => fill_rows::<T, 4>(std::array::from_fn(source), out),
+    }
+}
+
 /// As `copy_from_slice`, without the cost of a call for short runs.
 #[inline(always)]
 pub(crate) fn copy_run<T: Copy>(source: &[T], out: &mut [T]) {

@@ -14,6 +14,7 @@ mod float_mode;
 mod fold;
 #[allow(unsafe_code)]
 mod heap;
+mod interleave;
 mod layout;
 #[allow(unsafe_code)]
 mod os;
@@ -36,6 +37,7 @@ pub use elementwise::{
 pub use float_mode::FloatMode;
 pub use fold::{Combiner, Fold, SEQUENTIAL_ROW};
 pub use heap::Block;
+pub use interleave::{interleave, interleaved_starts};
 pub use layout::{Axis, Layout, fill};
 pub use scratch::with_scratch;
 pub use simd::{has_fma, vectorised};

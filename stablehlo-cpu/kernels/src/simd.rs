@@ -83,7 +83,43 @@ pub(crate) fn transposed<const WIDTH: usize>(
             std::mem::transmute_copy(&transposed_doubles(halves))
         };
     }
+    #[cfg(target_arch = "x86_64")]
+    if WIDTH <= 2 {
+        let square = rows.map(|row| *row);
+        // SAFETY: every x86-64 has SSE2, the square is as large as the vectors, and any bits are both.
+        return unsafe {
+            match WIDTH {
+                1 => std::mem::transmute_copy(&transposed_narrow::<4>(std::mem::transmute_copy(
+                    &square,
+                ))),
+                _ => std::mem::transmute_copy(&transposed_narrow::<8>(std::mem::transmute_copy(
+                    &square,
+                ))),
+            }
+        };
+    }
     std::array::from_fn(|column| std::array::from_fn(|row| rows[row][column]))
+}
+
+/// Interleaving the halves of 64 elements rotates each position by a bit, and three bits transpose.
+#[cfg(target_arch = "x86_64")]
+#[inline]
+#[target_feature(enable = "sse2")]
+fn transposed_narrow<const N: usize>(
+    mut square: [std::arch::x86_64::__m128i; N],
+) -> [std::arch::x86_64::__m128i; N] {
+    use std::arch::x86_64::*;
+    for _ in 0..3 {
+        let before = square;
+        for n in 0..N / 2 {
+            let (a, b) = (before[n], before[n + N / 2]);
+            [square[2 * n], square[2 * n + 1]] = match N {
+                4 => [_mm_unpacklo_epi8(a, b), _mm_unpackhi_epi8(a, b)],
+                _ => [_mm_unpacklo_epi16(a, b), _mm_unpackhi_epi16(a, b)],
+            };
+        }
+    }
+    square
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::layout::{Layout, by_width, copy_run, read_run};
+use crate::layout::{Layout, by_width, copy_run, read_run, take_turns};
 use crate::simd::{transposed, vectorised};
 use crate::threads::Threads;
 
@@ -207,6 +207,11 @@ fn copy_plane<T: Copy>(
         (2, 1, 1) => return copy_rows::<T, 2>(rows, source, target, start),
         (3, 1, 1) => return copy_rows::<T, 3>(rows, source, target, start),
         (4, 1, 1) => return copy_rows::<T, 4>(rows, source, target, start),
+        (2..=4, _, 1) if rows.size >= 16 && (rows.from, rows.to) == (1, inner.size as isize) => {
+            let column = |n| &source[inner.advance(start, n)[0] as usize..];
+            let out = &mut target[start[1] as usize..][..rows.size * inner.size];
+            return take_turns(inner.size, column, out);
+        }
         _ => {}
     }
     // Other short rows are copied a column at a time, in bands that stay in the cache.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use stablehlo_cpu_kernels::{Threads, Transfer};
+use smallvec::SmallVec;
+use stablehlo_cpu_kernels::{Threads, Transfer, interleave, interleaved_starts};
 
 use super::context::{Fill, Task};
 use super::control::{self, LoopRunner};
@@ -95,6 +96,12 @@ pub(super) fn put_in_batches(graph: &Graph, id: Id, updates: Fusion) -> (Work, u
 }
 
 fn assemble(width: usize, transfers: Arc<[Transfer]>) -> Fill {
+    if let Some(starts) = interleaved_starts(&transfers) {
+        return fill(move |out, inputs, threads| {
+            let sources = starts.iter().zip(inputs).map(|(start, input)| &input[start * width..]);
+            interleave(width, &sources.collect::<SmallVec<[_; 4]>>(), out, threads);
+        });
+    }
     fill(move |out, inputs, threads| {
         for (transfer, input) in transfers.iter().zip(inputs) {
             transfer.run(width, input, out, threads);

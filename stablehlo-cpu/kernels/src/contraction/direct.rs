@@ -12,12 +12,16 @@ use crate::threads::Threads;
 const ROWS: usize = 4;
 
 /// Matrices whose columns are neighbours in `b` and in the result. Distances are in elements.
+#[derive(Clone, Copy)]
 pub(super) struct Product<T> {
     a: *const T,
     b: *const T,
     out: *mut T,
     /// The numbers of rows, columns and terms.
     sizes: [usize; 3],
+    batches: usize,
+    /// From one batch to the next, in `a`, `b` and the result.
+    batch_strides: [isize; 3],
     /// From one row to the next, in `a` and in the result.
     row_strides: [isize; 2],
     /// From one term to the next, in `a` and in `b`.
@@ -36,13 +40,15 @@ pub(super) fn run<T: Scalar>(
     let [batches, m, n, k] = shape.sizes;
     let [row_strides, term_strides] =
         [&shape.rows, &shape.depth].map(|pair| pair.each_ref().map(|x| x.axes()[0].stride));
-    let run_rows = |batch: usize, first: usize, count: usize| {
+    let run_rows = |batch: usize, batches: usize, first: usize, count: usize| {
         let [in_a, in_b, in_out] = [0, 1, 2].map(|side| shape.batch[side].at(batch));
         let product = Product {
             a: a.as_ptr().wrapping_offset(in_a + first as isize * row_strides[0]),
             b: b.as_ptr().wrapping_offset(in_b),
             out: out.at(in_out + first as isize * row_strides[1]),
             sizes: [count, n, k],
+            batches,
+            batch_strides: shape.batch.each_ref().map(|x| x.axes()[0].stride),
             row_strides,
             term_strides,
         };
@@ -64,8 +70,16 @@ pub(super) fn run<T: Scalar>(
             unsafe { innermost(&Product { b, term_strides, ..product }) }
         });
     };
+    // Starting a tiny product takes longer than it does, so evenly spaced ones start together.
+    let are_even =
+        shape.columns[0].is_contiguous() && shape.batch.iter().all(|x| x.axes().len() == 1);
+    if are_even && batches >= 4 * threads.count() {
+        let share = threads.share(batches);
+        let run_share = |first: usize| run_rows(first, share.min(batches - first), 0, m);
+        return threads.for_each((0..batches).step_by(share), run_share);
+    }
     if threads.count() == 1 {
-        return (0..batches).for_each(|batch| run_rows(batch, 0, m));
+        return (0..batches).for_each(|batch| run_rows(batch, 1, 0, m));
     }
     let rows =
         if batches < 4 * threads.count() { threads.share(m).next_multiple_of(ROWS) } else { m };
@@ -74,13 +88,34 @@ pub(super) fn run<T: Scalar>(
         for (batch, row) in
             (first..(first + share).min(batches * bands)).map(|n| (n / bands, n % bands * rows))
         {
-            run_rows(batch, row, rows.min(m - row));
+            run_rows(batch, 1, row, rows.min(m - row));
         }
     });
 }
 
 #[inline(always)]
-pub(super) unsafe fn product<V: Vector>(work: &Product<V::Scalar>) {
+pub(super) unsafe fn product<V: Vector>(all: &Product<V::Scalar>) {
+    let (mut work, [m, n, _]) = (*all, all.sizes);
+    macro_rules! each_batch {
+        ($matrix:expr) => {
+            for _ in 0..all.batches {
+                // SAFETY: the caller guarantees that the CPU has `V`, and the offsets are in bounds.
+                _ = unsafe { $matrix };
+                let [a, b, out] = all.batch_strides;
+                (work.a, work.b) = (work.a.wrapping_offset(a), work.b.wrapping_offset(b));
+                work.out = work.out.wrapping_offset(out);
+            }
+        };
+    }
+    match (m, n < V::LANES) {
+        (2, true) => each_batch!(tile::<V, 2, 1, true>(&work, 0, 0)),
+        (3, true) => each_batch!(tile::<V, 3, 1, true>(&work, 0, 0)),
+        _ => each_batch!(matrix::<V>(&work)),
+    }
+}
+
+#[inline(always)]
+unsafe fn matrix<V: Vector>(work: &Product<V::Scalar>) {
     let ([m, n, _], mut row) = (work.sizes, 0);
     while row < m {
         // The last rows and the last columns may be computed twice, to the same bits.

@@ -167,12 +167,24 @@ impl<T: Scalar, const N: usize> Vector for [T; N] {
 #[cfg(target_arch = "x86_64")]
 pub(super) mod x86 {
     use std::arch::x86_64::*;
+    use std::mem::transmute_copy;
     use std::num::Wrapping;
 
     use super::{Pair, Quad};
 
     /// Eight words from the middle of this are a mask of the first few.
     static MASKS: [i32; 16] = [-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0];
+
+    #[inline(always)]
+    fn first_words(count: usize) -> __m256i {
+        // SAFETY: the eight words are as large as a vector, and any bits are one.
+        unsafe { MASKS[8 - count..][..8].as_ptr().cast::<__m256i>().read_unaligned() }
+    }
+
+    #[inline(always)]
+    fn low_bits(count: usize) -> __mmask16 {
+        ((1_u32 << count) - 1) as u16
+    }
 
     macro_rules! vectors {
         ($($name:ident($register:ty) of $scalar:ty: $splat:ident, $add:ident, |$a:ident, $b:ident, $c:ident| $product:expr;)*) => {$(
@@ -214,12 +226,19 @@ pub(super) mod x86 {
                 #[inline(always)]
                 unsafe fn load_first(from: *const $scalar, count: usize) -> Self {
                     let words = count * size_of::<$scalar>() / 4;
-                    if size_of::<Self>() == size_of::<__m512>() {
-                        let mask = ((1_u32 << words) - 1) as u16;
-                        return std::mem::transmute_copy(&_mm512_maskz_loadu_ps(mask, from.cast()));
+                    match size_of::<Self>() == size_of::<__m512>() {
+                        true => transmute_copy(&_mm512_maskz_loadu_ps(low_bits(words), from.cast())),
+                        false => transmute_copy(&_mm256_maskload_ps(from.cast(), first_words(words))),
                     }
-                    let mask = MASKS.as_ptr().add(8 - words);
-                    std::mem::transmute_copy(&_mm256_maskload_ps(from.cast(), _mm256_loadu_si256(mask.cast())))
+                }
+
+                #[inline(always)]
+                unsafe fn store_first(self, to: *mut $scalar, count: usize) {
+                    let words = count * size_of::<$scalar>() / 4;
+                    match size_of::<Self>() == size_of::<__m512>() {
+                        true => _mm512_mask_storeu_ps(to.cast(), low_bits(words), transmute_copy(&self)),
+                        false => _mm256_maskstore_ps(to.cast(), first_words(words), transmute_copy(&self)),
+                    }
                 }
             }
         )*};

@@ -108,6 +108,16 @@ impl Graph {
         self.apply(&Op::Select, &[predicate, on_true, on_false], on_true.element)
     }
 
+    /// A complex result whose parts `compute` makes, given the op that takes that part of an array.
+    pub(super) fn by_parts(
+        &mut self,
+        element: ElementType,
+        mut compute: impl FnMut(&mut Self, UnaryOp) -> Option<Array>,
+    ) -> Option<Array> {
+        let parts = [compute(self, UnaryOp::Real)?, compute(self, UnaryOp::Imag)?];
+        self.apply(&Op::Binary(BinaryOp::Complex), &parts.each_ref(), element)
+    }
+
     fn comparison(&mut self, compare: &Compare, lhs: &Array, rhs: &Array) -> Option<Array> {
         use ComparisonDirection::*;
         let (direction, a, b) = match compare.comparison_direction {

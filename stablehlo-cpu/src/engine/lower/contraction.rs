@@ -193,6 +193,9 @@ impl Graph {
         indices.sort_by_key(|index| Reverse((index.strides[2], index.strides[0].abs())));
         let sums = match result.kind() {
             _ if is_written_out(&indices, result)? => self.written_out(operands, &indices)?,
+            _ if is_many_tiny(&indices, result)? => {
+                self.written_out_along_batches(operands, indices)?
+            }
             ElementKind::Complex => self.complex_sums(operands, &indices)?,
             _ => self.real_sums(operands, indices)?,
         };
@@ -215,6 +218,33 @@ impl Graph {
             });
         }
         sum
+    }
+
+    /// As [`written_out`](Self::written_out), on copies whose batches are innermost and so fill vectors.
+    fn written_out_along_batches(
+        &mut self,
+        operands: [&Array; 2],
+        mut indices: Vec<Index>,
+    ) -> Option<Array> {
+        let is_batch = |index: &Index| index.role == Role::Batch;
+        let copies = [0, 1].map(|side| {
+            let mut axes: Dims =
+                (0..indices.len()).filter(|&n| indices[n].strides[side] != 0).collect();
+            axes.sort_by_key(|&n| {
+                if is_batch(&indices[n]) { isize::MAX } else { -indices[n].strides[side] }
+            });
+            let source = view(operands, side, &indices).permuted(&axes);
+            let copy = Array::dense(self.flat(&source), source.element, &source.shape);
+            axes.iter()
+                .zip(&copy.strides)
+                .for_each(|(&n, &stride)| indices[n].strides[side] = stride);
+            copy
+        });
+        let kept = kept_count(&indices);
+        let mut order: Dims = (0..kept).collect();
+        order.sort_by_key(|&n| is_batch(&indices[n]));
+        indices[..kept].sort_by_key(is_batch);
+        Some(self.written_out(copies.each_ref(), &indices)?.unpermuted(&order))
     }
 
     fn complex_sums(&mut self, operands: [&Array; 2], indices: &[Index]) -> Option<Array> {
@@ -315,6 +345,13 @@ pub(super) fn sizes(indices: &[Index]) -> Option<[usize; 4]> {
         indices.iter().filter(|i| i.role == role).try_fold(1usize, |n, i| n.checked_mul(i.size))
     };
     Some([size(Role::Batch)?, size(Role::Row)?, size(Role::Column)?, size(Role::Depth)?])
+}
+
+/// Whether it is a long batch of tiny products that the kernel would do one by one, or four times.
+fn is_many_tiny(indices: &[Index], result: ElementType) -> Option<bool> {
+    let [batches, m, n, k] = sizes(indices)?;
+    let is_awkward = m.min(n) == 1 || result.kind() == ElementKind::Complex;
+    Some(is_awkward && batches >= 256 && m.max(n).max(k) <= SMALL_SIDE)
 }
 
 /// Whether vectors are better filled by the results of one term than by a matrix product.

@@ -6,14 +6,18 @@ use std::sync::Arc;
 use stablehlo_cpu_kernels::{Combiner, Layout, Windows};
 use stablehlo_ir::op::ComparisonDirection::Eq;
 use stablehlo_ir::op::{Gather, Scatter};
-use stablehlo_ir::{BinaryOp, ElementKind, ElementType, RegionId};
+use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, RegionId, UnaryOp};
 
 use super::Lowerer;
+use super::reductions::{combiner, is_by_parts};
 use crate::engine::array::Array;
 use crate::engine::graph::{Graph, Kind};
 use crate::scalar::Bits;
 use crate::strided::{other_axes, pick, row_major};
 use crate::tensor::Dims;
+
+/// The evaluator takes as long for one update as converting this many elements there and back does.
+const CONVERSIONS_PER_UPDATE: usize = 128;
 
 /// Where the windows of an operand start.
 struct Starts {
@@ -36,9 +40,9 @@ impl Lowerer<'_> {
     pub(super) fn scatter(&mut self, op: &Scatter, region: RegionId, x: &[Array]) -> Option<Array> {
         let [operand, indices, updates] = x else { return None };
         let body = &self.module[region];
-        let combiner = match body.ops().is_empty() && body.results() == &body.params()[1..] {
+        let combination = match body.ops().is_empty() && body.results() == &body.params()[1..] {
             true => None,
-            false => Some(Combiner::new(self.module.lone_op(region)?, operand.element)?),
+            false => Some(self.module.lone_op(region)?),
         };
         let mut window = Dims::from_elem(1, operand.rank());
         let spanned =
@@ -67,7 +71,11 @@ impl Lowerer<'_> {
         let order =
             [&other_axes(updates.rank(), &[&op.update_window_dims])[..], &op.update_window_dims]
                 .concat();
-        Some(graph.put(operand, &offsets, &updates.permuted(&order), &window, combiner))
+        let updates = updates.permuted(&order);
+        match combination {
+            Some(op) => graph.accumulate(op, [operand, &offsets, &updates], &window),
+            None => Some(graph.put(operand, &offsets, &updates, &window, None)),
+        }
     }
 }
 
@@ -90,6 +98,20 @@ impl Graph {
             other_axes(operand.rank(), &[&op.collapsed_slice_dims, &op.operand_batching_dims]);
         let shape = [&offsets.shape[..], &pick(&window, &spanned)].concat();
         let order = [&other_axes(shape.len(), &[&op.offset_dims])[..], &op.offset_dims].concat();
+        // Taking whole columns would read across the rows, and then need a transposition.
+        if offsets.count() > 1
+            && takes_columns(operand, &window)
+            && !op.offset_dims.contains(&(shape.len() - 1))
+        {
+            let (between, within) = order.split_at(offsets.rank());
+            let shape = Array::dense(0, operand.element, &shape).unpermuted(&order).shape;
+            let positions =
+                Array { shape: window, ..self.positions(ElementType::I32, &operand.shape) };
+            let steps = positions.permuted(&spanned).broadcast(within, &shape);
+            let offsets =
+                self.binary(BinaryOp::Add, &offsets.broadcast(between, &shape), &steps)?;
+            return Some(self.take(operand, &offsets, &Dims::from_elem(1, operand.rank()), &shape));
+        }
         Some(self.take(operand, &offsets, &window, &shape).unpermuted(&order))
     }
 
@@ -148,6 +170,31 @@ impl Graph {
             target.element,
             &target.shape,
         )
+    }
+
+    /// A [`put`](Self::put) that combines, in a type that has loops for `op`.
+    fn accumulate(
+        &mut self,
+        op: BinaryOp,
+        [target, offsets, updates]: [&Array; 3],
+        window: &[usize],
+    ) -> Option<Array> {
+        if op == BinaryOp::Subtract {
+            let negated = self.apply(&Op::Unary(UnaryOp::Negate), &[updates], updates.element)?;
+            return self.accumulate(BinaryOp::Add, [target, offsets, &negated], window);
+        }
+        let is_worth_converting = target.count() / CONVERSIONS_PER_UPDATE <= updates.count();
+        if is_by_parts(op, target.element) && is_worth_converting {
+            return self.by_parts(target.element, |graph, part| {
+                let [target, updates] = [graph.unary(part, target)?, graph.unary(part, updates)?];
+                graph.accumulate(op, [&target, offsets, &updates], window)
+            });
+        }
+        let (combiner, wide) = combiner(op, target.element)?;
+        (wide == target.element || is_worth_converting).then_some(())?;
+        let [wide_target, updates] = [self.convert(target, wide)?, self.convert(updates, wide)?];
+        let totals = self.put(&wide_target, offsets, &updates, window, Some(combiner));
+        self.convert(&totals, target.element)
     }
 
     fn indexed_starts(
@@ -233,4 +280,9 @@ impl Graph {
 fn windows(array: &Array, window: &[usize]) -> Arc<Windows> {
     let layout = Layout::new(0, window.iter().copied().zip(row_major(&array.shape)));
     Arc::new(Windows::new(layout, array.element.byte_width()))
+}
+
+/// Whether a window has several elements, and none are neighbours.
+fn takes_columns(array: &Array, window: &[usize]) -> bool {
+    windows(array, window).layout().axes()[0].stride > 1
 }

@@ -111,10 +111,7 @@ impl Graph {
 
     fn reduce_precision(&mut self, to: &ReducePrecision, x: &Array) -> Option<Array> {
         (matches!(x.element, BF16 | F32) && to.mantissa_bits > 0).then_some(())?;
-        let mut single = self.convert(x, F32)?;
-        if self.flush {
-            single = self.binary_with(BinaryOp::Multiply, &single, 1f32.to_bits().into())?;
-        }
+        let single = self.convert(x, F32)?;
         let bits = self.same_bits(&single, U32)?;
         let mut magnitude = self.binary_with(BinaryOp::And, &bits, SIGN - 1)?;
         if let dropped @ 1.. = 23_usize.saturating_sub(to.mantissa_bits) as Bits {

@@ -96,8 +96,16 @@ pub(super) fn combiner(op: BinaryOp, element: ElementType) -> Option<(Combiner, 
     Some((Combiner::new(op, wide)?, wide))
 }
 
+/// Whether the op acts on the real and the imaginary parts apart.
+pub(super) fn is_by_parts(op: BinaryOp, element: ElementType) -> bool {
+    op == BinaryOp::Add && element.real() != element
+}
+
 impl Graph {
     pub(super) fn is_identity(&mut self, op: BinaryOp, x: &Array) -> bool {
+        if is_by_parts(op, x.element) {
+            return self.uniform_array(x) == Some(0);
+        }
         let Some((combiner, wide)) = combiner(op, x.element) else { return false };
         self.convert(x, wide).and_then(|x| self.uniform_array(&x)) == Some(combiner.identity.into())
     }
@@ -114,6 +122,11 @@ impl Graph {
     }
 
     fn fold_in_order(&mut self, op: BinaryOp, x: &Array, axes: &[usize]) -> Option<Array> {
+        if is_by_parts(op, x.element) {
+            return self.by_parts(x.element, |graph, part| {
+                graph.unary(part, x).and_then(|x| graph.fold_in_order(op, &x, axes))
+            });
+        }
         let (combiner, wide) = combiner(op, x.element)?;
         let terms = self.convert(x, wide)?;
         let (mut node, mut count) = (self.flat(&terms), x.count());

@@ -96,6 +96,134 @@ fn a_convolution_of_a_dilated_input_is_right_in_every_phase() {
 }
 
 #[test]
+fn a_long_batch_of_tiny_products_is_right_in_any_layout() {
+    for (m, k, n) in [(3, 3, 3), (4, 2, 1), (1, 4, 1), (2, 3, 4)] {
+        let (a, c) = (format!("tensor<20x{m}x{k}x30xi32>"), format!("tensor<20x30x{m}x{n}xi32>"));
+        let b = format!("tensor<30x20x{n}x{k}xi32>");
+        agrees(&format!(
+            "func.func @main(%a: {a}, %b: {b}) -> {c} {{
+               %c = stablehlo.dot_general %a, %b, batching_dims = [0, 3] x [1, 0],
+                 contracting_dims = [2] x [3] : ({a}, {b}) -> {c}
+               return %c : {c} }}"
+        ));
+    }
+}
+
+#[test]
+fn evenly_spaced_tiny_products_are_right() {
+    for (m, k, n) in [(2, 2, 2), (3, 3, 3), (3, 5, 7), (4, 4, 4), (9, 2, 5)] {
+        let of = |rows, columns| format!("tensor<2001x{rows}x{columns}xi32>");
+        let (a, b, c) = (of(m, k), of(k, n), of(m, n));
+        agrees(&format!(
+            "func.func @main(%a: {a}, %b: {b}) -> {c} {{
+               %c = stablehlo.dot_general %a, %b, batching_dims = [0] x [0],
+                 contracting_dims = [2] x [1] : ({a}, {b}) -> {c}
+               return %c : {c} }}"
+        ));
+    }
+}
+
+#[test]
+fn columns_are_stacked() {
+    for (element, count) in [("i8", 2), ("i16", 4), ("i32", 3), ("i64", 5)] {
+        let of = |rows, columns| format!("tensor<{rows}x{columns}x{element}>");
+        let (whole, column, result) = (of(50_010, 1), of(50_001, 1), of(50_001, count));
+        let slices = (0..count).map(|n| {
+            format!("%{n} = stablehlo.slice %x [{n}:{}, 0:1] : ({whole}) -> {column}\n", n + 50_001)
+        });
+        let names: Vec<_> = (0..count).map(|n| format!("%{n}")).collect();
+        agrees(&format!(
+            "func.func @main(%x: {whole}) -> {result} {{
+               {}
+               %y = stablehlo.concatenate {}, dim = 1 : ({}) -> {result}
+               return %y : {result} }}",
+            slices.collect::<String>(),
+            names.join(", "),
+            vec![column.as_str(); count].join(", "),
+        ));
+    }
+}
+
+#[test]
+fn columns_are_gathered() {
+    let (table, result) = ("tensor<7x30x100xi32>", "tensor<7x30x90xi32>");
+    agrees(&format!(
+        "func.func @main(%x: {table}, %at: tensor<90x1xi8>) -> {result} {{
+           %y = \"stablehlo.gather\"(%x, %at) {{slice_sizes = array<i64: 7, 30, 1>,
+             dimension_numbers = #stablehlo.gather<offset_dims = [0, 1], collapsed_slice_dims = [2],
+               start_index_map = [2], index_vector_dim = 1>}} : ({table}, tensor<90x1xi8>) -> {result}
+           return %y : {result} }}"
+    ));
+}
+
+#[test]
+fn narrow_elements_and_few_rows_are_transposed() {
+    for (element, rows) in [("i8", 75), ("i16", 75), ("i8", 4), ("i32", 3), ("i64", 2)] {
+        let (x, y) =
+            (format!("tensor<{rows}x131x{element}>"), format!("tensor<131x{rows}x{element}>"));
+        agrees(&format!(
+            "func.func @main(%x: {x}) -> {y} {{
+               %y = stablehlo.transpose %x, dims = [1, 0] : ({x}) -> {y}
+               return %y : {y} }}"
+        ));
+    }
+}
+
+/// The operands are made of small whole numbers, whose sums every type holds exactly.
+#[test]
+fn narrow_and_complex_elements_are_scattered_and_summed() {
+    let cases = [
+        ("bf16", "add"),
+        ("f16", "maximum"),
+        ("ui8", "maximum"),
+        ("i16", "multiply"),
+        ("ui8", "subtract"),
+        ("complex<f32>", "add"),
+    ];
+    for (element, op) in cases {
+        let (scalar, table, rows) = (
+            format!("tensor<{element}>"),
+            format!("tensor<100x5x{element}>"),
+            format!("tensor<300x5x{element}>"),
+        );
+        let small = |name: &str, rows: usize| {
+            let of = |element| format!("tensor<{rows}x5x{element}>");
+            let (bytes, floats, result) = (of("i8"), of("f32"), of(element));
+            let last = match element {
+                "complex<f32>" => format!("stablehlo.complex %{name}2, %{name}3 : {result}"),
+                _ => format!("stablehlo.convert %{name}2 : ({floats}) -> {result}"),
+            };
+            format!(
+                "%{name}0 = stablehlo.popcnt %{name} : {bytes}
+                 %{name}2 = stablehlo.convert %{name}0 : ({bytes}) -> {floats}
+                 %{name}3 = stablehlo.multiply %{name}2, %{name}2 : {floats}
+                 %{name}4 = {last}"
+            )
+        };
+        let body = format!(
+            "({{ ^bb0(%a: {scalar}, %b: {scalar}):
+               %c = stablehlo.{op} %a, %b : {scalar}
+               stablehlo.return %c : {scalar} }})"
+        );
+        let (x, u, totals) = (small("x", 100), small("u", 300), format!("tensor<100x{element}>"));
+        agrees(&format!(
+            "func.func @main(%x: tensor<100x5xi8>, %at: tensor<300x1xi8>, %u: tensor<300x5xi8>) -> ({table}, {totals}) {{
+               {x}
+               {u}
+               %y = \"stablehlo.scatter\"(%x4, %at, %u4) {body} {{scatter_dimension_numbers =
+                 #stablehlo.scatter<update_window_dims = [1], inserted_window_dims = [0],
+                   scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}}
+                 : ({table}, tensor<300x1xi8>, {rows}) -> {table}
+               %one = stablehlo.constant dense<1> : tensor<i8>
+               %first = stablehlo.convert %one : (tensor<i8>) -> {scalar}
+               %sums = \"stablehlo.reduce\"(%x4, %first) {body} {{dimensions = array<i64: 1>}}
+                 : ({table}, {scalar}) -> {totals}
+               return %y, %sums : {table}, {totals} }}"
+        ));
+    }
+}
+
+#[test]
 fn large_pooling_is_right_at_every_edge() {
     let (input, size) = ("tensor<101x90xi32>", [101, 90]);
     let paddings = [[1, 1], [0, 1], [2, 0], [7, 9], [-3, 2], [1, -4]];

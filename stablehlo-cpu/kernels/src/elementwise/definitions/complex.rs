@@ -2,11 +2,12 @@
 
 use stablehlo_ir::BinaryOp::{Add, Divide, Multiply, Subtract};
 use stablehlo_ir::UnaryOp::{self, Abs, Exponential, Imag, Negate};
+use stablehlo_ir::op::ComparisonDirection::{Eq, Ne};
 
 use super::macros::{binary, unary};
 use super::{math, trigonometry};
-use crate::elementwise::element::Consumer;
-use crate::elementwise::function::Function::{self, Binary, Unary};
+use crate::elementwise::element::{Boolean, Consumer};
+use crate::elementwise::function::Function::{self, Binary, Compare, Unary};
 use crate::elementwise::lanes::{Lane, Machine, Real};
 
 macro_rules! by_parts {
@@ -18,6 +19,8 @@ macro_rules! by_parts {
             Binary(Add) => binary!($c, [$part; 2] => [$part; 2], |[a, b], [c, d]| [a + c, b + d]),
             Binary(Multiply) => binary!($c, [$part; 2] => [$part; 2], |z, w| product(z, w)),
             Binary(Subtract) => binary!($c, [$part; 2] => [$part; 2], |[a, b], [c, d]| [a - c, b - d]),
+            Compare(Eq) => binary!($c, [$part; 2] => Boolean, |[a, b], [c, d]| a.equals(c) & b.equals(d)),
+            Compare(Ne) => binary!($c, [$part; 2] => Boolean, |[a, b], [c, d]| !(a.equals(c) & b.equals(d))),
             _ => None,
         }
     };

@@ -48,6 +48,10 @@ WORKLOADS = [
     Workload("interpolation", arrays.interpolation, ((200000, 1000), (50000, 20))),
     Workload("image warp", arrays.image_warp, ((512,), (150,))),
     Workload("signal filter", arrays.signal_filter, ((100000, 31), (10000, 500))),
+    Workload("cross products", arrays.cross_products, ((200000,), (3000,))),
+    Workload("segment maximum", arrays.segment_maximum, ((100000, 16, 1000), (20000, 64, 5000))),
+    Workload("complex sums", arrays.complex_sums, ((1000, 500), (50000, 6))),
+    Workload("tiny products", linear_algebra.product, ((50000, 3, 3, 3), (2000, 4, 4, 1))),
     Workload("square product", linear_algebra.product, ((512, 512, 512), (1000, 1000, 1000))),
     Workload("skinny product", linear_algebra.product, ((8, 768, 3072), (4000, 500, 12))),
     Workload("batched product", linear_algebra.product, ((32, 128, 64, 128), (500, 24, 40, 24))),
@@ -102,6 +106,17 @@ WORKLOADS = [
     Workload("depthwise convolution", networks.depthwise_convolution, ((8, 56, 64), (1, 100, 24))),
     Workload(
         "message passing", networks.message_passing, ((10000, 100000, 64), (50000, 300000, 8))
+    ),
+    Workload(
+        "transposed convolution", networks.transposed_convolution, ((8, 32, 32), (2, 14, 128))
+    ),
+    Workload("upsampling", networks.upsampling, ((8, 64, 64, 16), (2, 28, 28, 128))),
+    Workload("quantised layer", networks.quantised_layer, ((8, 1024), (500, 200))),
+    Workload(
+        "bf16 embedding gradient",
+        networks.embedding_gradient,
+        ((5000, 4000, 128), (30000, 512, 64)),
+        tolerance=0.02,
     ),
     Workload("cross entropy", networks.cross_entropy, ((512, 4000), (20000, 10))),
     Workload("random numbers", probability.random_normal, ((512, 512), (300_001,))),

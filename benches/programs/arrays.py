@@ -120,3 +120,18 @@ def image_warp(side: int) -> Program:
 
 def signal_filter(length: int, taps: int) -> Program:
     return jnp.convolve, (normal(length), normal(taps))
+
+
+def cross_products(count: int) -> Program:
+    return jnp.cross, (normal(count, 3), normal(count, 3))
+
+
+def segment_maximum(count: int, width: int, segments: int) -> Program:
+    def largest(x: Array, ids: Array) -> Array:
+        return jnp.maximum(jax.ops.segment_max(x, ids, segments), 0)
+
+    return largest, (normal(count, width), integers(segments, count))
+
+
+def complex_sums(*shape: int) -> Program:
+    return lambda z: (z * z).sum(0), (normal(*shape) + np.complex64(1j) * normal(*shape),)

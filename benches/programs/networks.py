@@ -129,3 +129,28 @@ def cross_entropy(rows: int, classes: int) -> Program:
         return -(jax.nn.one_hot(labels, classes) * jax.nn.log_softmax(scores)).sum(-1).mean()
 
     return jax.value_and_grad(loss), (normal(rows, classes), integers(classes, rows))
+
+
+def transposed_convolution(batch: int, side: int, channels: int) -> Program:
+    def upsample(x: Array, kernel: Array) -> Array:
+        return lax.conv_transpose(x, kernel, (2, 2), "SAME")
+
+    return upsample, (normal(batch, side, side, channels), normal(4, 4, channels, channels // 2))
+
+
+def upsampling(*shape: int) -> Program:
+    return lambda x: x.repeat(2, 1).repeat(2, 2), (normal(*shape),)
+
+
+def quantised_layer(batch: int, width: int) -> Program:
+    """Activations in 8-bit floats, and weights in 4-bit integers."""
+
+    def layer(x: Array, weights: Array) -> Array:
+        return x.astype("float8_e4m3fn").astype("f4") @ weights.astype("int4").astype("f4")
+
+    return layer, (normal(batch, width), integers(8, width, width).astype(np.int8))
+
+
+def embedding_gradient(words: int, tokens: int, width: int) -> Program:
+    table, updates = (normal(rows, width).astype(jnp.bfloat16) for rows in (words, tokens))
+    return lambda x, ids, rows: x.at[ids].add(rows), (table, integers(words, tokens), updates)

@@ -91,7 +91,7 @@ impl Participant {
     }
 
     pub(super) fn all_gather(&self, peers: &[usize], operand: Bytes) -> Result<Option<Bytes>> {
-        self.move_by_mpi(peers, Collective::AllGather, "all-gather", operand.len(), || Ok(operand))
+        self.move_by_mpi(peers, Collective::AllGather, operand.len(), || Ok(operand))
     }
 
     pub(super) fn all_to_all(&self, peers: &[usize], parts: &[Bytes]) -> Result<Option<Bytes>> {
@@ -100,7 +100,7 @@ impl Participant {
             "an all-to-all takes one part for each peer, all of one size"
         );
         let size = parts.iter().map(Bytes::len).sum();
-        self.move_by_mpi(peers, Collective::AllToAll, "all-to-all", size, || {
+        self.move_by_mpi(peers, Collective::AllToAll, size, || {
             let mut operand = Recycled::new(size)?;
             let places = operand.as_mut().chunks_exact_mut(parts[0].len());
             places.zip(parts).for_each(|(place, part)| place.copy_from_slice(part));
@@ -112,12 +112,11 @@ impl Participant {
         &self,
         peers: &[usize],
         collective: Collective,
-        name: &str,
         size: usize,
         operand: impl FnOnce() -> Result<Bytes>,
     ) -> Result<Option<Bytes>> {
         let memory = |size| Ok((operand()?, Box::new(Recycled::new(size)?) as MessageBuffer));
-        let result = self.by_mpi(peers, Some(collective), name, size, memory)?;
+        let result = self.by_mpi(peers, Some(collective), collective.name(), size, memory)?;
         Ok(result.map(|buffer| Bytes::from_owner(unboxed::<Recycled>(buffer))))
     }
 

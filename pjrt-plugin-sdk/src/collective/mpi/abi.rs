@@ -74,6 +74,7 @@ impl Status {
 
 /// One of MPI's own collectives.
 #[derive(Clone, Copy)]
+#[expect(clippy::enum_variant_names, reason = "these are their names")]
 pub(crate) enum Collective {
     AllGather,
     AllReduce(Reduction),
@@ -81,7 +82,7 @@ pub(crate) enum Collective {
 }
 
 impl Collective {
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::AllGather => "all-gather",
             Self::AllReduce(_) => "all-reduce",

@@ -5,6 +5,7 @@ use stablehlo_ir::{BinaryOp, ElementType};
 
 use crate::elementwise::{Extremes, Real};
 use crate::layout::Axis;
+use crate::short_runs::{by_length, combine_ends};
 use crate::simd::{prefetch, transposed, vectorised};
 use crate::threads::Threads;
 use crate::transfer::eight_lines;
@@ -363,59 +364,48 @@ fn accumulate<T: Pod>(totals: &mut [T], terms: &[T], pitch: usize, combine: impl
     );
 }
 
-/// Combines the terms into the totals `N` at a time, and gives what is left of both.
-#[inline(always)]
-fn combine_groups<'a, T: Pod, const N: usize>(
-    (totals, terms): (&'a mut [T], &'a [T]),
-    combine: &impl Fn(T, T) -> T,
-) -> (&'a mut [T], &'a [T]) {
-    let ((totals, last_totals), (terms, last_terms)) =
-        (totals.as_chunks_mut::<N>(), terms.as_chunks::<N>());
-    for (totals, terms) in totals.iter_mut().zip(terms) {
-        let (mut group, terms) = (*totals, *terms);
-        for n in 0..N {
-            group[n] = combine(group[n], terms[n]);
-        }
-        *totals = group;
-    }
-    (last_totals, last_terms)
-}
-
 fn scatter<T: Pod>(
     totals: &mut [T],
     offsets: &[i32],
     terms: &[T],
     window: Axis,
-    combine: impl Fn(T, T) -> T,
+    combine: impl Fn(T, T) -> T + Copy,
 ) {
-    if window.size == 1 {
-        for (&offset, &term) in offsets.iter().zip(terms).filter(|(offset, _)| **offset >= 0) {
-            totals[offset as usize] = combine(totals[offset as usize], term);
-        }
-        return;
-    }
-    let windows =
-        offsets.iter().zip(terms.chunks_exact(window.size)).filter(|(offset, _)| **offset >= 0);
-    if window.stride == 1 {
-        let ahead = offsets.iter().skip(LOOKAHEAD).chain(std::iter::repeat(&0));
-        return vectorised(
-            #[inline(always)]
-            |_| {
-                for ((&offset, terms), &later) in windows.zip(ahead) {
-                    prefetch(totals.as_ptr().wrapping_offset(later as isize));
-                    let rest = (&mut totals[offset as usize..][..window.size], terms);
-                    let rest = combine_groups::<T, 8>(rest, &combine);
-                    let (totals, terms) = combine_groups::<T, 4>(rest, &combine);
-                    let last = totals.iter_mut().zip(terms).take(3);
-                    last.for_each(|(total, &term)| *total = combine(*total, term));
-                }
-            },
+    if window.size == 1 || window.stride == 1 {
+        return by_length!(
+            window.size,
+            scatter_runs::<T>(totals, offsets, terms, window.size, combine)
         );
     }
-    for (&offset, terms) in windows {
-        let totals = totals[offset as usize..].iter_mut().step_by(window.stride as usize);
+    for (&offset, terms) in offsets.iter().zip(terms.chunks_exact(window.size)) {
+        let Ok(offset) = usize::try_from(offset) else { continue };
+        let totals = totals[offset..].iter_mut().step_by(window.stride as usize);
         totals.zip(terms).for_each(|(total, &term)| *total = combine(*total, term));
     }
+}
+
+fn scatter_runs<T: Pod, const N: usize>(
+    totals: &mut [T],
+    offsets: &[i32],
+    terms: &[T],
+    length: usize,
+    combine: impl Fn(T, T) -> T + Copy,
+) {
+    vectorised(
+        #[inline(always)]
+        move |_| {
+            let length = if N == 1 { 1 } else { length };
+            for (n, (&offset, terms)) in offsets.iter().zip(terms.chunks_exact(length)).enumerate()
+            {
+                if let Some(&later) = offsets.get(n + LOOKAHEAD).filter(|_| N != 1) {
+                    prefetch(totals.as_ptr().wrapping_offset(later as isize));
+                }
+                if let Ok(offset) = usize::try_from(offset) {
+                    combine_ends::<T, N>(&mut totals[offset..][..length], terms, combine);
+                }
+            }
+        },
+    );
 }
 
 fn scan<T: Pod, W: Copy>(

@@ -4,10 +4,14 @@ use crate::layout::{Layout, by_width, take_turns};
 use crate::threads::Threads;
 use crate::transfer::Transfer;
 
+/// The most sources that [`interleave`] takes.
+pub const MAX_INTERLEAVED: usize = 4;
+
 /// Where each source starts, if the transfers take turns element by element to fill their target,
 /// and are few enough for [`interleave`].
 pub fn interleaved_starts(transfers: &[Transfer]) -> Option<Vec<usize>> {
-    let parts = (2..=4).contains(&transfers.len()).then_some(transfers.len() as isize)?;
+    let parts =
+        (2..=MAX_INTERLEAVED).contains(&transfers.len()).then_some(transfers.len() as isize)?;
     let count = transfers[0].layouts()[0].count();
     let start = |(transfer, position): (&Transfer, isize)| {
         let [from, to] = transfer.layouts();

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::short_runs::copy_run;
 use crate::simd::vectorised;
 use crate::unchecked::read_rows;
 
@@ -95,6 +96,39 @@ impl Layout {
     #[inline]
     pub fn at(&self, position: usize) -> isize {
         self.offset + offset_in(&self.axes, position)
+    }
+
+    /// The offsets of the elements whose positions `part` gives, if strides can express them.
+    /// The positions must be within it.
+    pub fn select(&self, part: &Self) -> Option<Self> {
+        let mut axes = SmallVec::<[(usize, isize); 6]>::new();
+        // Along each axis, the highest index that the part reaches.
+        let mut position = usize::try_from(part.offset).ok()?;
+        let mut highest = SmallVec::<[usize; 4]>::new();
+        for axis in &self.axes {
+            highest.push(position % axis.size);
+            position /= axis.size;
+        }
+        for &Axis { mut size, stride } in &part.axes {
+            let mut step = usize::try_from(stride).ok()?;
+            for (axis, highest) in self.axes.iter().zip(&mut highest) {
+                if step > 0 && step.is_multiple_of(axis.size) {
+                    step /= axis.size;
+                    continue;
+                }
+                // What goes past the end of this axis must start it again, one further in the next.
+                let within = match step * (size - 1) < axis.size {
+                    true => size,
+                    false if axis.size.is_multiple_of(step) => axis.size / step,
+                    false => return None,
+                };
+                *highest += step * (within - 1);
+                (size.is_multiple_of(within) && *highest < axis.size).then_some(())?;
+                axes.push((within, step as isize * axis.stride));
+                (size, step) = (size / within, 1);
+            }
+        }
+        Some(Self::new(self.at(part.offset as usize), axes.into_iter().rev()))
     }
 
     /// The offsets of all elements, in order.
@@ -320,21 +354,31 @@ pub(crate) fn take_turns<'a, T: Copy + 'a>(
     }
 }
 
-/// As `copy_from_slice`, without the cost of a call for short runs.
-#[inline(always)]
-pub(crate) fn copy_run<T: Copy>(source: &[T], out: &mut [T]) {
-    #[inline(always)]
-    fn both_ends<T: Copy, const N: usize>(source: &[T], out: &mut [T]) {
-        let last = out.len() - N;
-        out[..N].copy_from_slice(&source[..N]);
-        out[last..][..N].copy_from_slice(&source[last..][..N]);
-    }
-    match out.len() {
-        1 => out[0] = source[0],
-        2..4 => both_ends::<T, 2>(source, out),
-        4..8 => both_ends::<T, 4>(source, out),
-        8..16 => both_ends::<T, 8>(source, out),
-        16..=32 => both_ends::<T, 16>(source, out),
-        _ => out.copy_from_slice(source),
+#[cfg(test)]
+mod tests {
+    use super::Layout;
+
+    #[test]
+    fn a_selection_has_the_offsets_of_the_positions_in_its_part() {
+        let (mut random, mut selected) = (fastrand::Rng::with_seed(1), 0);
+        let mut layout = |offset: isize, lowest: isize| {
+            let axes: Vec<_> = (0..random.usize(1..4))
+                .map(|_| (random.usize(1..7), random.isize(lowest..9)))
+                .collect();
+            Layout::new(random.isize(0..=offset), axes.into_iter())
+        };
+        for _ in 0..20_000 {
+            let (whole, part) = (layout(9, -8), layout(4, -1));
+            let (low, high) = part.bounds();
+            if low >= 0
+                && high < whole.count() as isize
+                && let Some(selection) = whole.select(&part)
+            {
+                let expected = part.offsets().map(|position| whole.at(position as usize));
+                assert!(selection.offsets().eq(expected), "{part:?} of {whole:?}");
+                selected += 1;
+            }
+        }
+        assert!(selected > 1000, "only {selected} were selected");
     }
 }

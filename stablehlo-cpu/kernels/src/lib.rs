@@ -19,6 +19,7 @@ mod layout;
 #[allow(unsafe_code)]
 mod os;
 mod scratch;
+mod short_runs;
 #[allow(unsafe_code)]
 mod simd;
 mod sort;
@@ -37,7 +38,7 @@ pub use elementwise::{
 pub use float_mode::FloatMode;
 pub use fold::{Combiner, Fold, SEQUENTIAL_ROW};
 pub use heap::Block;
-pub use interleave::{interleave, interleaved_starts};
+pub use interleave::{MAX_INTERLEAVED, interleave, interleaved_starts};
 pub use layout::{Axis, Layout, fill};
 pub use scratch::with_scratch;
 pub use simd::{has_fma, vectorised};

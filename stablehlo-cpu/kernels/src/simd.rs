@@ -26,6 +26,18 @@ pub(crate) fn has_vnni() -> bool {
     false
 }
 
+/// Whether AVX-512 has sums of products of `bf16` that are quicker than those of `f32`, as AMD's are.
+#[inline]
+pub(crate) fn has_fast_bf16() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    // Only AMD's CPUs have SSE4a.
+    return has_avx512()
+        && is_x86_feature_detected!("avx512bf16")
+        && is_x86_feature_detected!("sse4a");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// Runs `work` as compiled for this CPU, giving it [`has_fma`] as a constant.
 ///
 /// `work`, and all that it calls in its loops, must be `#[inline(always)]`.

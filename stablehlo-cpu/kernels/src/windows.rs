@@ -3,7 +3,8 @@
 use bytemuck::cast_slice;
 
 use crate::fold::Combiner;
-use crate::layout::{Layout, by_width, copy_run, read_run};
+use crate::layout::{Layout, by_width, read_run};
+use crate::short_runs::{by_length, copy_ends};
 use crate::simd::{prefetch, vectorised};
 use crate::threads::Threads;
 use crate::transfer::Transfer;
@@ -86,21 +87,7 @@ impl Windows {
             );
         }
         if self.layout.is_contiguous() {
-            return vectorised(
-                #[inline(always)]
-                |_| {
-                    for (n, (out, &start)) in
-                        out.chunks_exact_mut(self.count).zip(offsets).enumerate()
-                    {
-                        let ahead = offsets.get(n + 2 * LOOKAHEAD).unwrap_or(&start);
-                        let ahead = source.as_ptr().wrapping_add(*ahead as usize).cast::<u8>();
-                        (0..(self.count * WIDTH).min(256))
-                            .step_by(64)
-                            .for_each(|line| prefetch(ahead.wrapping_add(line)));
-                        copy_run(&source[start as usize..][..self.count], out);
-                    }
-                },
-            );
+            return by_length!(self.count, take_runs::<_>(source, offsets, self.count, out));
         }
         let stride = self.layout.axes()[0].stride;
         vectorised(
@@ -206,6 +193,22 @@ impl Windows {
             }
         });
     }
+}
+
+fn take_runs<T: Copy, const N: usize>(source: &[T], offsets: &[i32], length: usize, out: &mut [T]) {
+    let lines = if N == 0 { 4 } else { (N * size_of::<T>()).div_ceil(64) };
+    vectorised(
+        #[inline(always)]
+        move |_| {
+            for (n, (out, &start)) in out.chunks_exact_mut(length).zip(offsets).enumerate() {
+                if let Some(&later) = offsets.get(n + if N == 0 { 2 } else { 4 } * LOOKAHEAD) {
+                    let later = source.as_ptr().wrapping_add(later as usize);
+                    (0..lines).for_each(|line| prefetch(later.wrapping_byte_add(64 * line)));
+                }
+                copy_ends::<T, N>(&source[start as usize..][..length], out);
+            }
+        },
+    );
 }
 
 /// The hardware takes over within a long window.

@@ -124,6 +124,8 @@ pub(super) struct Graph {
     pub(super) among_zeros: FxHashMap<Id, (Dims, Arc<[Placed]>)>,
     /// The shape of each node that is zeros with layers over them, and those from the bottom up.
     pub(super) layered: FxHashMap<Id, (Dims, Vec<Layer>)>,
+    /// For a stack of rows, the node that stacks them as columns.
+    pub(super) transposed_stacks: FxHashMap<Id, Id>,
     known: FxHashMap<(Identity, Inputs, ElementType, usize), Id>,
 }
 
@@ -146,7 +148,7 @@ impl Graph {
 
     pub(super) fn finish(&mut self, results: Vec<Id>) {
         self.results = results;
-        (self.known, self.among_zeros, self.layered) = Default::default();
+        (self.known, self.among_zeros, self.layered, self.transposed_stacks) = Default::default();
     }
 
     /// A new node, or an old one that holds the same.
@@ -192,19 +194,6 @@ impl Graph {
 
     pub(super) fn scalar(&mut self, element: ElementType, bits: Bits) -> Array {
         self.array(Kind::Constant(Storage::scalar(element.byte_width(), bits)), &[], element, &[])
-    }
-
-    /// A node that holds just the elements of `array`, in order.
-    pub(super) fn flat(&mut self, array: &Array) -> Id {
-        let count = array.count();
-        if count == 0 {
-            return self.add(Kind::Constant(Storage::default()), &[], array.element, 0);
-        }
-        let layout = array.layout();
-        if layout.is_contiguous() && count == self[array.node].count {
-            return array.node;
-        }
-        self.add(Kind::View(layout), &[array.node], array.element, count)
     }
 
     /// The bits of every element, if the node is known to be one value throughout.

@@ -25,6 +25,7 @@ mod routine;
 mod schedule;
 mod tasks;
 mod tiering;
+mod views;
 
 use std::fmt;
 use std::sync::Arc;

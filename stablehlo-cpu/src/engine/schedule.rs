@@ -125,7 +125,11 @@ impl Scheduler<'_> {
                 }
             }
             Kind::Map(_) => self.put_off(id),
-            Kind::Fold(_) if !fusion::fused_inputs(self.graph, id).is_empty() => self.fuse(id, &[]),
+            Kind::Fold(_) | Kind::Assemble(_)
+                if !fusion::fused_inputs(self.graph, id).is_empty() =>
+            {
+                self.fuse(id, &[])
+            }
             // Reading it later would keep the source from being updated in place.
             Kind::Take(_) if fusion::is_member(self.graph, id) => {
                 let fused = fusion::fused_inputs(self.graph, id).start.min(node.inputs.len());

@@ -102,9 +102,5 @@ fn assemble(width: usize, transfers: Arc<[Transfer]>) -> Fill {
             interleave(width, &sources.collect::<SmallVec<[_; 4]>>(), out, threads);
         });
     }
-    fill(move |out, inputs, threads| {
-        for (transfer, input) in transfers.iter().zip(inputs) {
-            transfer.run(width, input, out, threads);
-        }
-    })
+    fill(move |out, inputs, threads| Transfer::run_all(&transfers, width, inputs, out, threads))
 }

@@ -16,6 +16,7 @@ use super::shape::{Contraction, STREAMED_COLUMNS};
 use super::tile::{Panel, Strip, TILE_ROWS};
 use super::vector::Scalar;
 use crate::scratch::with_scratch;
+use crate::simd::prefetch;
 use crate::threads::Threads;
 
 const BLOCK_DEPTH: usize = 256;
@@ -39,6 +40,8 @@ struct Plan<'a, T> {
     block: [usize; 4],
     packs_a: bool,
     packs_b: bool,
+    /// Whether a narrow `b` is widened row by row instead of into panels, which saves a pass.
+    keeps_rows: bool,
 }
 
 /// The offsets of `shape` must be within the three arrays.
@@ -61,6 +64,8 @@ pub(super) fn run<T: Scalar>(
         && !b_is_small
         && shape.columns[0].is_contiguous()
         && n >= STREAMED_COLUMNS;
+    let keeps_rows =
+        shape.narrow.is_some() && m <= 4 * TILE_ROWS && shape.columns[0].is_contiguous();
     let depth = if is_streamed { STREAMED_DEPTH.min(k) } else { evenly(k, BLOCK_DEPTH, 8).min(k) };
 
     let widest = if is_streamed { 8192 } else { MAX_BLOCK_COLUMNS };
@@ -96,6 +101,7 @@ pub(super) fn run<T: Scalar>(
             depth,
         ],
         packs_a: term_distance > 256 && columns > 2 * panel && depth > 32,
+        keeps_rows,
         packs_b: shape.narrow.is_some() || !(b_is_small || m <= TILE_ROWS),
     };
     let [_, down, across] = [0, 1, 2].map(|axis| shape.sizes[axis].div_ceil(plan.block[axis]));
@@ -113,7 +119,9 @@ impl<T: Scalar> Plan<'_, T> {
     fn run_block(&self, batches: Range<usize>, rows: Range<usize>, columns: Range<usize>) {
         let (shape, depth, pitch) = (self.shape, self.block[3], 2 * self.loops.lanes);
         let table_sizes = [rows.len(), columns.len(), depth, depth].map(|size| 2 * size);
-        let packed_sizes = [columns.len().next_multiple_of(pitch) * depth, BAND_ROWS * depth];
+        // One more panel in each row keeps the rows from crowding into a few sets of the cache.
+        let row = columns.len().next_multiple_of(pitch) + if self.keeps_rows { pitch } else { 0 };
+        let packed_sizes = [row * depth, BAND_ROWS * depth];
         let packed_bytes = (packed_sizes[0] + packed_sizes[1]) * size_of::<T>();
         let table_bytes = table_sizes.iter().sum::<usize>() * size_of::<isize>();
         let narrow_bytes = shape.narrow.as_ref().map_or(0, |narrow| packed_sizes[0] * narrow.width);
@@ -130,7 +138,7 @@ impl<T: Scalar> Plan<'_, T> {
             let (packed_a_terms, packed_b_terms) = packed_table.split_at_mut(depth);
             for term in 0..depth {
                 packed_a_terms[term] = (term * TILE_ROWS) as isize;
-                packed_b_terms[term] = (term * pitch) as isize;
+                packed_b_terms[term] = (term * if self.keeps_rows { row } else { pitch }) as isize;
             }
 
             // Panels are read where they lie if all before them can be too.
@@ -150,11 +158,15 @@ impl<T: Scalar> Plan<'_, T> {
                     if let Some(lines) =
                         columns[0].get(in_place * pitch..).filter(|l| !l.is_empty())
                     {
-                        self.pack_b(&Block { start: b, lines, terms: terms[1] }, packed_b, narrow);
+                        let block = Block { start: b, lines, terms: terms[1] };
+                        self.pack_b(&block, packed_b, row, narrow);
                     }
                     let panels = columns[1].chunks(pitch).zip(&whole).enumerate();
                     let panels = panels.map(|(n, (out_columns, &is_whole))| {
                         let (b, b_terms) = match n.checked_sub(in_place) {
+                            Some(n) if self.keeps_rows => {
+                                (packed_b[n * pitch..].as_ptr(), &*packed_b_terms)
+                            }
                             Some(n) => {
                                 (packed_b[n * pitch * terms[1].len()..].as_ptr(), &*packed_b_terms)
                             }
@@ -166,7 +178,13 @@ impl<T: Scalar> Plan<'_, T> {
                                 terms[1],
                             ),
                         };
-                        Panel { b, b_terms, is_packed: n >= in_place, out_columns, is_whole }
+                        Panel {
+                            b,
+                            b_terms,
+                            is_packed: n >= in_place && !self.keeps_rows,
+                            out_columns,
+                            is_whole,
+                        }
                     });
                     let panels: SmallVec<[_; 32]> = panels.collect();
                     let strip = Strip {
@@ -192,12 +210,29 @@ impl<T: Scalar> Plan<'_, T> {
         });
     }
 
-    /// `room` is for the block before it is widened.
-    fn pack_b(&self, block: &Block, packed: &mut [T], room: &mut [u8]) {
+    /// `row` is the length of rows that are kept, and `room` is for panels before they are widened.
+    fn pack_b(&self, block: &Block, packed: &mut [T], row: usize, room: &mut [u8]) {
         let pitch = 2 * self.loops.lanes;
         let Some(narrow) = &self.shape.narrow else {
             return pack(self.b, size_of::<T>(), block, pitch, cast_slice_mut(packed));
         };
+        if self.keeps_rows {
+            let bytes = block.lines.len() * narrow.width;
+            let start = |term: isize| (block.start + block.lines[0] + term) as usize * narrow.width;
+            for (n, (&term, row)) in block.terms.iter().zip(packed.chunks_mut(row)).enumerate() {
+                if let Some(&later) = block.terms.get(n + 4) {
+                    self.b[start(later)..][..bytes]
+                        .chunks(64)
+                        .for_each(|line| prefetch(line.as_ptr()));
+                }
+                let (wide, rest) = row.split_at_mut(block.lines.len());
+                (narrow.widen)(cast_slice_mut(wide), &[&self.b[start(term)..][..bytes], &[], &[]]);
+                // Stale subnormals in the last panel would be slow.
+                let spare = rest.len() - pitch;
+                rest[..spare].fill(T::zeroed());
+            }
+            return;
+        }
         let count = block.lines.len().next_multiple_of(pitch) * block.terms.len();
         pack(self.b, narrow.width, block, pitch, room);
         (narrow.widen)(

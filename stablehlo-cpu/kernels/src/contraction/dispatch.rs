@@ -7,7 +7,7 @@ use super::dots::{self, Rows};
 use super::tile::{self, Strip};
 #[cfg(target_arch = "x86_64")]
 use super::vector::x86;
-use super::vector::{Pair, Quad, Scalar};
+use super::vector::{Bf16Pair, Pair, Quad, Scalar};
 
 /// The CPU has their vectors, so each is safe if the pointers that it is given are valid.
 #[derive(Clone, Copy)]
@@ -66,17 +66,26 @@ dispatched! {
     Pair: 4, Pairx8, Pairx16, FusedPairx16;
 }
 
-impl Dispatched for Quad {
-    fn loops() -> Loops<Self> {
-        let portable = Loops::portable::<1>();
-        #[cfg(target_arch = "x86_64")]
-        if crate::simd::has_vnni() {
-            let (strip, direct) =
-                (strip_with_vnni::<x86::Quadx16>, direct_with_vnni::<x86::Quadx16>);
-            return Loops { lanes: 16, strip, direct: [direct; 2], ..portable };
+/// For the types that are used only on a CPU with an instruction for them.
+macro_rules! dispatched_if {
+    ($($scalar:ty: $has:ident, $vector:ident, $strip:ident, $direct:ident;)*) => {$(
+        impl Dispatched for $scalar {
+            fn loops() -> Loops<Self> {
+                let portable = Loops::portable::<1>();
+                #[cfg(target_arch = "x86_64")]
+                if crate::simd::$has() {
+                    let (strip, direct) = ($strip::<x86::$vector>, $direct::<x86::$vector>);
+                    return Loops { lanes: 16, strip, direct: [direct; 2], ..portable };
+                }
+                portable
+            }
         }
-        portable
-    }
+    )*};
+}
+
+dispatched_if! {
+    Quad: has_vnni, Quadx16, strip_with_vnni, direct_with_vnni;
+    Bf16Pair: has_fast_bf16, Bf16Pairx16, strip_with_bf16, direct_with_bf16;
 }
 
 macro_rules! compiled_for {
@@ -94,8 +103,10 @@ compiled_for! {
     "avx2,fma": strip_with_avx2 = tile::strip(Strip);
     "avx512f,avx512bw,avx512dq": strip_with_avx512 = tile::strip(Strip);
     "avx512f,avx512bw,avx512dq,avx512vnni": strip_with_vnni = tile::strip(Strip);
+    "avx512f,avx512bw,avx512dq,avx512bf16": strip_with_bf16 = tile::strip(Strip);
     "avx2,fma": dots_with_avx2 = dots::products(Rows);
     "avx2,fma": direct_with_avx2 = direct::product(Product);
     "avx512f,avx512bw,avx512dq": direct_with_avx512 = direct::product(Product);
     "avx512f,avx512bw,avx512dq,avx512vnni": direct_with_vnni = direct::product(Product);
+    "avx512f,avx512bw,avx512dq,avx512bf16": direct_with_bf16 = direct::product(Product);
 }

@@ -28,7 +28,7 @@ use self::dispatch::{Dispatched, Loops};
 use self::output::Output;
 use self::shape::Method;
 pub use self::shape::{Arithmetic, Contraction, Index, Role};
-use self::vector::{Pair, Quad, Scalar};
+use self::vector::{Bf16Pair, Pair, Quad, Scalar};
 use crate::threads::Threads;
 
 impl Contraction {
@@ -43,6 +43,7 @@ impl Contraction {
             Arithmetic::Long => self.run_with(Wrapping::<u64>::loops(), operands, out, threads),
             Arithmetic::Pairs => self.run_with(Pair::loops(), operands, out, threads),
             Arithmetic::Quads => self.run_with(Quad::loops(), operands, out, threads),
+            Arithmetic::Bf16Pairs => self.run_with(Bf16Pair::loops(), operands, out, threads),
         }
     }
 

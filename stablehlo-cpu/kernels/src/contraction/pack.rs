@@ -1,6 +1,7 @@
 //! Copies blocks of an operand into the order in which tiles read them.
 
-use crate::layout::{by_width, copy_run};
+use crate::layout::by_width;
+use crate::short_runs::copy_run;
 use crate::simd::{prefetch, transposed, vectorised};
 use crate::transfer::eight_lines;
 

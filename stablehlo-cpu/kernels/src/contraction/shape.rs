@@ -27,12 +27,19 @@ pub enum Arithmetic {
     /// As `Word`, where each element of an operand is four terms of 8 bits. They are unsigned on the
     /// [`column_side`](Contraction::column_side), and signed on the other.
     Quads,
+    /// As `Single`, where each element of an operand is two terms of `bf16`. Subnormals may be flushed.
+    Bf16Pairs,
 }
 
 impl Arithmetic {
     /// Whether this CPU has an instruction for [`Quads`](Self::Quads), which are slow otherwise.
     pub fn has_quads() -> bool {
         crate::simd::has_vnni()
+    }
+
+    /// Whether [`Bf16Pairs`](Self::Bf16Pairs) are quicker than `Single` on this CPU.
+    pub fn has_bf16_pairs() -> bool {
+        crate::simd::has_fast_bf16()
     }
 
     pub(super) fn width(self) -> usize {

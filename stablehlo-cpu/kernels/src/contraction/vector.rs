@@ -57,6 +57,10 @@ scalars! {
         let terms = a.0.0.to_le_bytes().into_iter().zip(b.0.0.to_le_bytes());
         Quad(c.0 + Wrapping(terms.map(|(a, b)| i32::from(a as i8) * i32::from(b)).sum()))
     }, in Self, (a.plus(c), a.plus(c));
+    Bf16Pair: |a, b, c| Bf16Pair(a.0 + c.0), {
+        let halves = |x: Bf16Pair| [x.0.to_bits() << 16, x.0.to_bits() & !0xffff].map(f32::from_bits);
+        Bf16Pair(halves(a)[0] * halves(b)[0] + (halves(a)[1] * halves(b)[1] + c.0))
+    }, in Self, (a.plus(c), a.plus(c));
 }
 
 /// As a factor, two terms of 16 bits; as a sum, 32 bits.
@@ -69,16 +73,21 @@ pub(super) struct Pair(Wrapping<i32>);
 #[repr(transparent)]
 pub(super) struct Quad(Wrapping<i32>);
 
+/// As a factor, two terms of `bf16`; as a sum, an `f32`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Bf16Pair(f32);
+
 macro_rules! any_bits {
     ($($word:ty),*) => {$(
-        // SAFETY: it is transparent over an integer, which may be zero.
+        // SAFETY: it is transparent over a number, which may be zero.
         unsafe impl Zeroable for $word {}
-        // SAFETY: it is transparent over an integer, for which any bits are a value.
+        // SAFETY: it is transparent over a number, for which any bits are a value.
         unsafe impl Pod for $word {}
     )*};
 }
 
-any_bits!(Pair, Quad);
+any_bits!(Pair, Quad, Bf16Pair);
 
 /// The most lanes in any vector.
 const MAX_LANES: usize = 16;
@@ -112,7 +121,7 @@ pub(super) trait Vector: Copy {
         // SAFETY: the caller guarantees that `to` has room for `count` elements.
         unsafe {
             self.store(lanes.as_mut_ptr());
-            crate::layout::copy_run(&lanes[..count], std::slice::from_raw_parts_mut(to, count));
+            crate::short_runs::copy_run(&lanes[..count], std::slice::from_raw_parts_mut(to, count));
         }
     }
 
@@ -170,7 +179,7 @@ pub(super) mod x86 {
     use std::mem::transmute_copy;
     use std::num::Wrapping;
 
-    use super::{Pair, Quad};
+    use super::{Bf16Pair, Pair, Quad};
 
     /// Eight words from the middle of this are a mask of the first few.
     static MASKS: [i32; 16] = [-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0];
@@ -184,6 +193,27 @@ pub(super) mod x86 {
     #[inline(always)]
     fn low_bits(count: usize) -> __mmask16 {
         ((1_u32 << count) - 1) as u16
+    }
+
+    /// AVX's masked store takes AMD's CPUs far longer than these. `to` has room for `count` words.
+    #[inline]
+    #[target_feature(enable = "avx")]
+    unsafe fn store_words(vector: __m256, mut to: *mut f32, mut count: usize) {
+        let mut rest = _mm256_castps256_ps128(vector);
+        // SAFETY: each store is of words that are among the first `count`.
+        unsafe {
+            while count >= 4 {
+                _mm_storeu_ps(to, rest);
+                (rest, to, count) = (_mm256_extractf128_ps::<1>(vector), to.add(4), count - 4);
+            }
+            if count >= 2 {
+                _mm_storeu_si64(to.cast(), _mm_castps_si128(rest));
+                (rest, to, count) = (_mm_movehl_ps(rest, rest), to.add(2), count - 2);
+            }
+            if count == 1 {
+                _mm_store_ss(to, rest);
+            }
+        }
     }
 
     macro_rules! vectors {
@@ -237,7 +267,7 @@ pub(super) mod x86 {
                     let words = count * size_of::<$scalar>() / 4;
                     match size_of::<Self>() == size_of::<__m512>() {
                         true => _mm512_mask_storeu_ps(to.cast(), low_bits(words), transmute_copy(&self)),
-                        false => _mm256_maskstore_ps(to.cast(), first_words(words), transmute_copy(&self)),
+                        false => store_words(transmute_copy(&self), to.cast(), words),
                     }
                 }
             }
@@ -268,6 +298,8 @@ pub(super) mod x86 {
             |a, b, c| pairs_plus(a, b, c);
         Quadx16(__m512i) of Quad: _mm512_set1_epi32, _mm512_add_epi32,
             |a, b, c| _mm512_dpbusd_epi32(c, b, a);
+        Bf16Pairx16(__m512) of Bf16Pair: _mm512_set1_ps, _mm512_add_ps,
+            |a, b, c| _mm512_dpbf16_ps(c, transmute_copy(&a), transmute_copy(&b));
     }
 
     /// The compiler would split the intrinsic in two, which halves its throughput.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use stablehlo_cpu_kernels::{Compound, Layout};
+use stablehlo_cpu_kernels::{Compound, Layout, interleaved_starts};
 use stablehlo_ir::ElementType;
 
 use super::compiled::{Fusion, Output};
@@ -33,9 +33,23 @@ pub(in crate::engine) fn is_member(graph: &Graph, id: Id) -> bool {
         Kind::Assemble(transfers) => {
             graph[id].bytes() >= UNCACHED_BYTES
                 && matches!(&transfers[..], [a, b] if a.has_long_lines() && b.has_long_lines())
+                && columns(graph, id) == 1
         }
         _ => false,
     }
+}
+
+/// How many elements a node has for each that its fusion computes. That is one, but for a large stack
+/// of computed columns.
+fn columns(graph: &Graph, id: Id) -> usize {
+    let node = &graph[id];
+    let Kind::Assemble(transfers) = &node.kind else { return 1 };
+    let inputs = || node.inputs.iter().map(|&input| &graph[input]);
+    let is_stack = node.bytes() >= UNCACHED_BYTES
+        && inputs().all(|input| input.count * transfers.len() == node.count)
+        && inputs().any(|input| matches!(input.kind, Kind::Map(_)))
+        && interleaved_starts(transfers).is_some();
+    if is_stack { transfers.len() } else { 1 }
 }
 
 /// Which of a node's inputs it can take a tile at a time.
@@ -43,6 +57,7 @@ pub(in crate::engine) fn fused_inputs(graph: &Graph, id: Id) -> Range<usize> {
     let inputs = &graph[id].inputs;
     match &graph[id].kind {
         Kind::Map(_) => 0..inputs.len(),
+        Kind::Assemble(_) if columns(graph, id) > 1 => 0..inputs.len(),
         Kind::Fold(fold) if fold.inner == 1 || graph[inputs[0]].count >= MANY_TERMS => 0..1,
         Kind::Take(windows) if is_member(graph, id) && windows.layout().count() == 1 => 1..2,
         _ => inputs.len()..inputs.len(),
@@ -70,10 +85,11 @@ pub(in crate::engine) fn compile(
     reads: &FxHashMap<Id, usize>,
     is_stored: &dyn Fn(Id) -> bool,
 ) -> (Fusion, Inputs) {
-    let root = &graph[members[members.len() - 1]];
+    let last = members[members.len() - 1];
+    let root = &graph[last];
     let (fold, count) = match &root.kind {
         Kind::Fold(fold) => (Some(fold), graph[root.inputs[0]].count),
-        _ => (None, root.count),
+        _ => (None, root.count / columns(graph, last)),
     };
     let layouts = reads.keys().chain(members.last()).filter_map(|&id| match &graph[id].kind {
         Kind::View(layout) if !is_stored(id) => Some(layout),
@@ -107,13 +123,14 @@ pub(in crate::engine) fn compile(
     let outputs = outputs.iter().zip(&written).map(|(&id, &place)| {
         let folded =
             fold.filter(|_| matches!(graph[id].kind, Kind::Fold(_))).map(|fold| fold.length);
+        let width = graph[id].width() * columns(graph, id);
         let fits = |&&(load, input): &&(u32, usize)| {
             matches!(place, Place::Register(write) if load < write)
                 && folded.is_none()
-                && graph[inputs[input]].width() == graph[id].width()
+                && graph[inputs[input]].width() == width
         };
         let donors = candidates.iter().filter(fits).take(8).map(|&(_, input)| input).collect();
-        Output { bytes: graph[id].bytes(), width: graph[id].width(), folded, donors }
+        Output { bytes: graph[id].bytes(), width, folded, donors }
     });
     let outputs: Vec<_> = outputs.collect();
 
@@ -161,8 +178,11 @@ impl Compiler<'_> {
         element: ElementType,
         is_uniform: bool,
     ) -> Operand {
-        let target =
+        let mut target =
             self.in_place(Place::Register(self.instructions.len() as u32), element, is_uniform);
+        if matches!(work, Work::Interleave) {
+            target.width *= operands.len() as u8;
+        }
         let operands = SmallVec::from_slice(operands);
         self.instructions.push(Instruction { work, operands, targets: [target].into() });
         target
@@ -235,6 +255,7 @@ impl Compiler<'_> {
             Kind::Take(windows) => {
                 (Work::Gather { input: self.input(node.inputs[0]), windows: windows.clone() }, 1)
             }
+            Kind::Assemble(_) if !operands.is_empty() => (Work::Interleave, operands.len()),
             Kind::Assemble(transfers) => {
                 let inputs = [0, 1].map(|n| self.input(node.inputs[n]));
                 (Work::Assemble { inputs, transfers: transfers.clone() }, 0)

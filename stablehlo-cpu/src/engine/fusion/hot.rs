@@ -30,7 +30,8 @@ fn function(instruction: &Instruction) -> Option<(Function, ElementType)> {
 
 /// For each instruction that can be in a compound, about how many primitives it has.
 fn sizes(draft: &Draft) -> Vec<Option<usize>> {
-    let is_narrow = |x: &Operand| x.width < 4 && x.element.kind() != ElementKind::Float;
+    let is_narrow =
+        |x: &Operand| x.element.byte_width() < 4 && x.element.kind() != ElementKind::Float;
     let mut values = draft.instructions.iter().flat_map(|instruction| &instruction.targets);
     // A compound computes in words, where the functions' own loops have four bytes to each.
     if draft.count >= MANY_BYTES && values.all(is_narrow) {

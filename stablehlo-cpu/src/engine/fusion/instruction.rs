@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use stablehlo_cpu_kernels::{Combiner, Compound, Layout, Threads, Transfer, Windows, counter};
+use stablehlo_cpu_kernels::{
+    Combiner, Compound, Layout, Threads, Transfer, Windows, counter, interleave,
+};
 use stablehlo_ir::ElementType;
 
 use crate::engine::mapper::Mapper;
@@ -43,6 +45,8 @@ pub(super) enum Work {
         inputs: [usize; 2],
         transfers: Arc<[Transfer]>,
     },
+    /// Each element of its target is one of each operand, side by side.
+    Interleave,
     Map {
         mapper: Mapper,
     },
@@ -67,7 +71,7 @@ impl Work {
         inputs.iter().copied()
     }
 
-    /// For work that brings elements into a tile at `start`. `x` has its inputs, then its operand.
+    /// For work that brings elements into a tile at `start`. `x` has its inputs, then its operands.
     #[inline]
     pub(super) fn read(&self, x: &[&[u8]], start: usize, width: usize, out: &mut [u8]) {
         match self {
@@ -80,6 +84,7 @@ impl Work {
             Self::Assemble { transfers, .. } => {
                 transfers.iter().zip(x).for_each(|(part, x)| part.run_within(width, x, start, out))
             }
+            Self::Interleave => interleave(width / x.len(), x, out, Threads::new(1)),
             _ => unreachable!("other work computes"),
         }
     }

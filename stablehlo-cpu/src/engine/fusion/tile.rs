@@ -4,7 +4,7 @@ use std::mem;
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use stablehlo_cpu_kernels::{Compound, Layout, fill, with_scratch};
+use stablehlo_cpu_kernels::{Compound, Layout, MAX_INTERLEAVED, fill, with_scratch};
 
 use super::compiled::{Fusion, Input};
 use super::instruction::{Instruction, Operand, Place, Work};
@@ -96,6 +96,10 @@ impl Fusion {
             Work::Fold(combiner) => (combiner.rows)(memory, read(&operands[0])),
             Work::Accumulate(combiner, pitch) => {
                 (combiner.accumulate)(memory, read(&operands[0]), *pitch)
+            }
+            Work::Interleave => {
+                let x: SmallVec<[_; MAX_INTERLEAVED]> = operands.iter().map(read).collect();
+                work.read(&x, tile.start, width, &mut memory[..bytes(target)]);
             }
             _ => {
                 let mut x = work

@@ -294,7 +294,11 @@ impl Graph {
         operands: [&Array; 2],
         mut indices: Vec<Index>,
     ) -> Option<Array> {
-        let ([batches, m, n, k], element) = (sizes(&indices)?, operands[0].element);
+        let [batches, m, n, k] = sizes(&indices)?;
+        let element = match arithmetic {
+            Arithmetic::Bf16Pairs => ElementType::F32,
+            _ => operands[0].element,
+        };
         let (outermost, count) = (kept_count(&indices), batches * m * n);
         // A long sum with few results is cut into parts, which threads can share.
         let is_long = k >= 4096 && count <= k.min(1 << 16);

@@ -98,19 +98,26 @@ impl Graph {
             other_axes(operand.rank(), &[&op.collapsed_slice_dims, &op.operand_batching_dims]);
         let shape = [&offsets.shape[..], &pick(&window, &spanned)].concat();
         let order = [&other_axes(shape.len(), &[&op.offset_dims])[..], &op.offset_dims].concat();
-        // Taking whole columns would read across the rows, and then need a transposition.
-        if offsets.count() > 1
-            && takes_columns(operand, &window)
-            && !op.offset_dims.contains(&(shape.len() - 1))
-        {
-            let (between, within) = order.split_at(offsets.rank());
+        // The axes of a window that come last in the result too.
+        let kept = order.iter().rev().zip((0..shape.len()).rev()).take_while(|(a, b)| *a == b);
+        let (leading, trailing) = spanned.split_at(spanned.len().saturating_sub(kept.count()));
+        let mut part = window.clone();
+        leading.iter().for_each(|&axis| part[axis] = 1);
+        // Taking whole windows would read across the rows, and then need a transposition.
+        let [whole, run] = [&window, &part].map(|x| windows(operand, x).layout().clone());
+        let is_scattered = match run.count() {
+            1 => whole.axes()[0].stride > 1,
+            _ => !whole.is_contiguous() && run.is_contiguous(),
+        };
+        if offsets.count() > 1 && run.count() < whole.count() && is_scattered {
+            let (between, within) = order[..order.len() - trailing.len()].split_at(offsets.rank());
             let shape = Array::dense(0, operand.element, &shape).unpermuted(&order).shape;
+            let outer = &shape[..shape.len() - trailing.len()];
             let positions =
                 Array { shape: window, ..self.positions(ElementType::I32, &operand.shape) };
-            let steps = positions.permuted(&spanned).broadcast(within, &shape);
-            let offsets =
-                self.binary(BinaryOp::Add, &offsets.broadcast(between, &shape), &steps)?;
-            return Some(self.take(operand, &offsets, &Dims::from_elem(1, operand.rank()), &shape));
+            let steps = positions.permuted(leading).broadcast(within, outer);
+            let offsets = self.binary(BinaryOp::Add, &offsets.broadcast(between, outer), &steps)?;
+            return Some(self.take(operand, &offsets, &part, &shape));
         }
         Some(self.take(operand, &offsets, &window, &shape).unpermuted(&order))
     }
@@ -280,9 +287,4 @@ impl Graph {
 fn windows(array: &Array, window: &[usize]) -> Arc<Windows> {
     let layout = Layout::new(0, window.iter().copied().zip(row_major(&array.shape)));
     Arc::new(Windows::new(layout, array.element.byte_width()))
-}
-
-/// Whether a window has several elements, and none are neighbours.
-fn takes_columns(array: &Array, window: &[usize]) -> bool {
-    windows(array, window).layout().axes()[0].stride > 1
 }

@@ -16,7 +16,7 @@ mod multiply_add;
 mod narrow_types;
 mod order;
 mod overlay;
-mod packed_integers;
+mod packed_terms;
 mod padding;
 mod reducers;
 mod reductions;

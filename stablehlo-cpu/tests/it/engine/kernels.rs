@@ -3,7 +3,7 @@
 use stablehlo_cpu::{Engine, LoneDevice, Options, Tensor, Value};
 use stablehlo_ir::{ElementType, Module};
 
-use super::{Coverage, agrees_with_the_evaluator};
+use super::{CAN_FLUSH, Coverage, agrees_with_the_evaluator};
 
 fn noise(random: &mut fastrand::Rng, element: ElementType, dims: &[usize]) -> Value {
     let mut bytes = vec![0u8; dims.iter().product::<usize>() * element.byte_width()];
@@ -12,7 +12,7 @@ fn noise(random: &mut fastrand::Rng, element: ElementType, dims: &[usize]) -> Va
 }
 
 /// Gives `@main` random integers, whose sums and products are exact in any order.
-fn agrees(text: &str) -> Coverage {
+fn on_noise(text: &str) -> (Module, Vec<Value>) {
     let module: Module = stablehlo_ir::load(text.as_bytes()).unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     let signature = &text[..text.find("->").unwrap()];
@@ -21,9 +21,12 @@ fn agrees(text: &str) -> Coverage {
         let dims: Vec<usize> = dims.split('x').map(|size| size.parse().unwrap()).collect();
         noise(&mut random, ElementType::from_name(element).unwrap(), &dims)
     };
-    let arguments = signature.split("tensor<").skip(1).map(argument).collect();
+    (module, signature.split("tensor<").skip(1).map(argument).collect())
+}
+
+pub fn agrees(text: &str) -> Coverage {
     let mut coverage = Coverage::default();
-    agrees_with_the_evaluator(0, &(module, arguments), false, &mut coverage);
+    agrees_with_the_evaluator(0, &on_noise(text), false, &mut coverage);
     coverage
 }
 
@@ -75,6 +78,32 @@ fn products_of_bytes_are_exact_for_each_sign_and_layout() {
     }
 }
 
+/// Small whole numbers are exact in `bf16`, and so are their sums in `f32`, in any order.
+#[test]
+fn large_products_of_bf16_are_right_in_each_layout() {
+    for (m, k, n) in [(96, 2, 97), (100, 530, 131), (97, 31, 96), (8, 300, 700), (13, 77, 1100)] {
+        for (rows, columns, depth) in [(k, n, 0), (n, k, 1)] {
+            let factor = |name: &str, rows: usize, columns: usize| {
+                let of = |element| format!("tensor<{rows}x{columns}x{element}>");
+                let (bytes, floats) = (of("i8"), of("bf16"));
+                let text = format!("%{name} = stablehlo.convert %{name}0 : ({bytes}) -> {floats}");
+                (format!("%{name}0: {bytes}"), text, floats)
+            };
+            let (a, b, c) =
+                (factor("a", m, k), factor("b", rows, columns), format!("tensor<{m}x{n}xf32>"));
+            let text = format!(
+                "func.func @main({}, {}) -> {c} {{
+                   {}
+                   {}
+                   %c = stablehlo.dot_general %a, %b, contracting_dims = [1] x [{depth}] : ({}, {}) -> {c}
+                   return %c : {c} }}",
+                a.0, b.0, a.1, b.1, a.2, b.2
+            );
+            agrees_with_the_evaluator(0, &on_noise(&text), CAN_FLUSH, &mut Coverage::default());
+        }
+    }
+}
+
 #[test]
 fn a_convolution_of_a_dilated_input_is_right_in_every_phase() {
     let paddings = [[0, 0], [2, 1], [3, 3], [1, 6], [-2, 1], [7, -3]];
@@ -119,52 +148,6 @@ fn evenly_spaced_tiny_products_are_right() {
                %c = stablehlo.dot_general %a, %b, batching_dims = [0] x [0],
                  contracting_dims = [2] x [1] : ({a}, {b}) -> {c}
                return %c : {c} }}"
-        ));
-    }
-}
-
-#[test]
-fn columns_are_stacked() {
-    for (element, count) in [("i8", 2), ("i16", 4), ("i32", 3), ("i64", 5)] {
-        let of = |rows, columns| format!("tensor<{rows}x{columns}x{element}>");
-        let (whole, column, result) = (of(50_010, 1), of(50_001, 1), of(50_001, count));
-        let slices = (0..count).map(|n| {
-            format!("%{n} = stablehlo.slice %x [{n}:{}, 0:1] : ({whole}) -> {column}\n", n + 50_001)
-        });
-        let names: Vec<_> = (0..count).map(|n| format!("%{n}")).collect();
-        agrees(&format!(
-            "func.func @main(%x: {whole}) -> {result} {{
-               {}
-               %y = stablehlo.concatenate {}, dim = 1 : ({}) -> {result}
-               return %y : {result} }}",
-            slices.collect::<String>(),
-            names.join(", "),
-            vec![column.as_str(); count].join(", "),
-        ));
-    }
-}
-
-#[test]
-fn columns_are_gathered() {
-    let (table, result) = ("tensor<7x30x100xi32>", "tensor<7x30x90xi32>");
-    agrees(&format!(
-        "func.func @main(%x: {table}, %at: tensor<90x1xi8>) -> {result} {{
-           %y = \"stablehlo.gather\"(%x, %at) {{slice_sizes = array<i64: 7, 30, 1>,
-             dimension_numbers = #stablehlo.gather<offset_dims = [0, 1], collapsed_slice_dims = [2],
-               start_index_map = [2], index_vector_dim = 1>}} : ({table}, tensor<90x1xi8>) -> {result}
-           return %y : {result} }}"
-    ));
-}
-
-#[test]
-fn narrow_elements_and_few_rows_are_transposed() {
-    for (element, rows) in [("i8", 75), ("i16", 75), ("i8", 4), ("i32", 3), ("i64", 2)] {
-        let (x, y) =
-            (format!("tensor<{rows}x131x{element}>"), format!("tensor<131x{rows}x{element}>"));
-        agrees(&format!(
-            "func.func @main(%x: {x}) -> {y} {{
-               %y = stablehlo.transpose %x, dims = [1, 0] : ({x}) -> {y}
-               return %y : {y} }}"
         ));
     }
 }

@@ -3,6 +3,7 @@
 mod accuracy;
 mod generator;
 mod kernels;
+mod movement;
 mod multiply_add;
 mod random_ops;
 mod reuse;

@@ -1,11 +1,11 @@
-//! Products of narrow integers, with neighbours along the depth in one word, since one instruction
+//! Products of narrow types, with neighbours along the depth in one word, since one instruction
 //! multiplies and adds all of a word's terms.
 
 use std::cmp::Reverse;
 
-use stablehlo_cpu_kernels::{Arithmetic, Contraction, Index, Role};
+use stablehlo_cpu_kernels::{Arithmetic, Contraction, Function, Index, Role};
 use stablehlo_ir::BinaryOp;
-use stablehlo_ir::ElementType::{self, I8, I16, I32, U8};
+use stablehlo_ir::ElementType::{self, BF16, F32, I8, I16, I32, U8, U16};
 
 use super::contraction::{kept_count, sizes, view};
 use crate::engine::array::Array;
@@ -15,6 +15,8 @@ use crate::tensor::Dims;
 
 /// Packing is a pass over each operand, which fewer rows or columns would not repay.
 const SMALLEST_SIDE: usize = 12;
+/// The same for `bf16`, whose instruction gains less.
+const SMALLEST_BF16_SIDE: usize = 96;
 /// What turning over the top bit of a byte adds to a signed one, or takes from an unsigned one.
 const BIAS: Bits = 0x80;
 
@@ -31,30 +33,40 @@ fn packed_axis(indices: &[Index], terms: usize) -> Option<usize> {
 }
 
 impl Graph {
-    /// The sums, if the operands are conversions of narrow integers that are worth packing.
+    /// The sums, if the operands are conversions of narrow types that are worth packing.
     pub(super) fn packed_sums(
         &mut self,
         operands: [&Array; 2],
         indices: &[Index],
     ) -> Option<Array> {
-        let types = [self.narrow_integer(operands[0])?, self.narrow_integer(operands[1])?];
+        let types = [self.narrow_type(operands[0])?, self.narrow_type(operands[1])?];
         let [_, m, n, _] = sizes(indices)?;
         // Packing would unfold the windows of a convolution.
         let is_plain = |side: usize| {
             own_axes(indices, side).iter().map(|&n| indices[n].size).product::<usize>()
                 <= self[operands[side].node].count
         };
-        (m.min(n) >= SMALLEST_SIDE && is_plain(0) && is_plain(1)).then_some(())?;
-        if Arithmetic::has_quads() && !types.contains(&I16) && packed_axis(indices, 4).is_some() {
+        let (pairs, smallest) = match types {
+            [BF16, BF16] => (Arithmetic::Bf16Pairs, SMALLEST_BF16_SIDE),
+            _ => (Arithmetic::Pairs, SMALLEST_SIDE),
+        };
+        (m.min(n) >= smallest && is_plain(0) && is_plain(1)).then_some(())?;
+        let are_bytes = types.iter().all(|ty| ty.byte_width() == 1);
+        if Arithmetic::has_quads() && are_bytes && packed_axis(indices, 4).is_some() {
             return self.sums_of_quads(operands, types, indices);
         }
         let ([left, right], indices) = self.pack(operands, indices, 2)?;
-        self.matrix_product(Arithmetic::Pairs, [&left, &right], indices)
+        self.matrix_product(pairs, [&left, &right], indices)
     }
 
-    fn narrow_integer(&self, x: &Array) -> Option<ElementType> {
+    fn narrow_type(&self, x: &Array) -> Option<ElementType> {
         let element = self[self.narrow_source(x.node)?.0].element;
-        (x.element == I32 && matches!(element, I8 | I16 | U8)).then_some(element)
+        match (element, x.element) {
+            (I8 | I16 | U8, I32) => Some(element),
+            // The instruction always flushes subnormals.
+            (BF16, F32) if self.flush && Arithmetic::has_bf16_pairs() => Some(element),
+            _ => None,
+        }
     }
 
     /// The instruction takes unsigned bytes `x` and signed bytes `y`. An operand of the other type
@@ -134,7 +146,11 @@ impl Graph {
             let mut words = None;
             for term in 0..terms {
                 let narrow = self.before_widening(&view);
-                let narrow = if terms == 4 { self.convert(&narrow, U8)? } else { narrow };
+                let narrow = match narrow.element {
+                    BF16 => self.vector(Function::Bitcast(U16), &[&narrow], U16)?,
+                    _ if terms == 4 => self.convert(&narrow, U8)?,
+                    _ => narrow,
+                };
                 let mut low = self.convert(&narrow, I32)?;
                 if terms == 2 {
                     low = self.binary_with(BinaryOp::And, &low, 0xffff)?;

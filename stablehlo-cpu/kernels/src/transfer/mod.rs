@@ -1,14 +1,15 @@
 //! Copies between two strided arrays of one shape.
 
+mod bands;
+mod planes;
+
 use smallvec::SmallVec;
 
-use crate::layout::{Layout, by_width, copy_run, read_run, take_turns};
-use crate::simd::{transposed, vectorised};
+pub(crate) use self::planes::eight_lines;
+use self::planes::{SQUARE, copy, copy_line};
+use crate::layout::{Layout, by_width};
+use crate::short_runs::copy_run;
 use crate::threads::Threads;
-
-/// The side of the squares in which a transposition goes: a cache line or more each way.
-const SQUARE: usize = 32;
-const BAND: usize = 256;
 
 /// A copy from any strided array to a row-major part of another.
 #[derive(Clone, Debug)]
@@ -147,7 +148,10 @@ impl Transfer {
         }
         let outermost = usize::from(self.axes[0].size == 1);
         let axis = self.axes[outermost];
-        let multiple = if self.crossed == Some(outermost) { SQUARE } else { 1 };
+        let multiple = match self.crossed == Some(outermost) {
+            true => SQUARE.min(axis.size.div_ceil(threads.count()).next_multiple_of(8)),
+            false => 1,
+        };
         let share = threads.share(axis.size).next_multiple_of(multiple);
         let parts = target[self.offsets[1] as usize..].chunks_mut(share * axis.to as usize);
         threads.for_each(parts.take(axis.size.div_ceil(share)).enumerate(), |(part, target)| {
@@ -157,135 +161,4 @@ impl Transfer {
             copy(&axes, self.crossed, source, target, [from, 0]);
         });
     }
-}
-
-fn copy<const WIDTH: usize>(
-    axes: &[Axis],
-    crossed: Option<usize>,
-    source: &[[u8; WIDTH]],
-    target: &mut [[u8; WIDTH]],
-    start: [isize; 2],
-) {
-    let (inner, outer) = (axes[axes.len() - 1], &axes[..axes.len() - 1]);
-    // A plane of a few rows, as in a repetition, would take longer to start than to copy.
-    let second = crossed.unwrap_or(match outer {
-        [.., many, few] if few.size < 8 && many.size > few.size => outer.len() - 2,
-        _ => outer.len() - 1,
-    });
-    for_each_plane(outer, second, start, &mut |start| {
-        vectorised(
-            #[inline(always)]
-            |_| match crossed {
-                Some(_) => transpose_plane([outer[second], inner], source, target, start),
-                None => copy_plane([outer[second], inner], source, target, start),
-            },
-        );
-    });
-}
-
-/// Visits each position along all of `axes` but the one at `skipped`.
-fn for_each_plane(
-    axes: &[Axis],
-    skipped: usize,
-    start: [isize; 2],
-    visit: &mut dyn FnMut([isize; 2]),
-) {
-    let Some((axis, rest)) = axes.split_first() else { return visit(start) };
-    for step in 0..if skipped == 0 { 1 } else { axis.size } {
-        for_each_plane(rest, skipped.wrapping_sub(1), axis.advance(start, step), visit);
-    }
-}
-
-#[inline(always)]
-fn copy_plane<T: Copy>(
-    [rows, inner]: [Axis; 2],
-    source: &[T],
-    target: &mut [T],
-    start: [isize; 2],
-) {
-    match (inner.size, inner.from, inner.to) {
-        (2, 1, 1) => return copy_rows::<T, 2>(rows, source, target, start),
-        (3, 1, 1) => return copy_rows::<T, 3>(rows, source, target, start),
-        (4, 1, 1) => return copy_rows::<T, 4>(rows, source, target, start),
-        (2..=4, _, 1) if rows.size >= 16 && (rows.from, rows.to) == (1, inner.size as isize) => {
-            let column = |n| &source[inner.advance(start, n)[0] as usize..];
-            let out = &mut target[start[1] as usize..][..rows.size * inner.size];
-            return take_turns(inner.size, column, out);
-        }
-        _ => {}
-    }
-    // Other short rows are copied a column at a time, in bands that stay in the cache.
-    if inner.size < 8 && rows.size >= 16 && !(inner.from == 1 && inner.to == 1) {
-        for top in (0..rows.size).step_by(BAND) {
-            let band = Axis { size: BAND.min(rows.size - top), ..rows };
-            for column in 0..inner.size {
-                copy_line(band, source, target, inner.advance(rows.advance(start, top), column));
-            }
-        }
-        return;
-    }
-    for row in 0..rows.size {
-        copy_line(inner, source, target, rows.advance(start, row));
-    }
-}
-
-#[inline(always)]
-fn copy_rows<T: Copy, const N: usize>(
-    rows: Axis,
-    source: &[T],
-    target: &mut [T],
-    start: [isize; 2],
-) {
-    for [from, to] in (0..rows.size).map(|row| rows.advance(start, row).map(|at| at as usize)) {
-        target[to..to + N].copy_from_slice(&source[from..from + N]);
-    }
-}
-
-#[inline(always)]
-fn copy_line<T: Copy>(line: Axis, source: &[T], target: &mut [T], [from, to]: [isize; 2]) {
-    if line.to == 1 {
-        return read_run(source, from, line.from, &mut target[to as usize..][..line.size]);
-    }
-    if line.from == 1 && line.to > 1 {
-        let places = target[to as usize..].iter_mut().step_by(line.to as usize);
-        return places
-            .zip(&source[from as usize..][..line.size])
-            .for_each(|(place, x)| *place = *x);
-    }
-    let steps = (0..line.size).map(|step| line.advance([from, to], step));
-    steps.for_each(|[from, to]| target[to as usize] = source[from as usize]);
-}
-
-#[inline(always)]
-fn transpose_plane<const WIDTH: usize>(
-    [rows, inner]: [Axis; 2],
-    source: &[[u8; WIDTH]],
-    target: &mut [[u8; WIDTH]],
-    start: [isize; 2],
-) {
-    if rows.size < 8 {
-        return copy_plane([rows, inner], source, target, start);
-    }
-    for top in (0..rows.size).step_by(SQUARE) {
-        for left in (0..inner.size).step_by(SQUARE) {
-            for row in (top..rows.size.min(top + SQUARE)).step_by(8) {
-                for column in (left..inner.size.min(left + SQUARE)).step_by(8) {
-                    // The last square on each side overlaps the one before it.
-                    let corner = rows.advance(start, row.min(rows.size - 8));
-                    let corner = inner.advance(corner, column.min(inner.size - 8));
-                    let lines = eight_lines(source, |n| inner.advance(corner, n)[0]);
-                    for (n, line) in transposed(lines).iter().enumerate() {
-                        target[rows.advance(corner, n)[1] as usize..][..8].copy_from_slice(line);
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// The eight elements at each of eight offsets.
-#[inline(always)]
-pub(crate) fn eight_lines<T>(source: &[T], offset: impl Fn(usize) -> isize) -> [&[T; 8]; 8] {
-    let line = |n| source[offset(n) as usize..].first_chunk().expect("the line is in the array");
-    [line(0), line(1), line(2), line(3), line(4), line(5), line(6), line(7)]
 }

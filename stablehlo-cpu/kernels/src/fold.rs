@@ -61,6 +61,9 @@ macro_rules! combiner {
             },
             accumulate: |totals, terms, pitch| {
                 let totals = cast_slice_mut(totals);
+                $(if pitch == 0 {
+                    return accumulate(totals, cast_slice(terms), 0, #[inline(always)] |a, b| combine(a, b).$finish());
+                })?
                 accumulate(totals, cast_slice(terms), pitch / size_of::<$ty>(), combine);
                 $(totals.iter_mut().for_each(|total| *total = total.$finish());)?
             },

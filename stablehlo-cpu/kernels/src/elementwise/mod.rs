@@ -79,7 +79,8 @@ pub fn counter(layout: &Layout, width: usize, start: usize, out: &mut [u8]) {
                         out.len(),
                         #[inline(always)]
                         |offset, run| {
-                            let mut next = offset as $ty;
+                            // Left behind its reference, the stride would be read after each store.
+                            let (mut next, stride) = (offset as $ty, stride);
                             for slot in &mut out[run] {
                                 (*slot, next) = (next, next.wrapping_add(stride));
                             }

@@ -45,11 +45,13 @@ WORKLOADS: dict[str, Workload] = {
 
 
 def measure(workload: Workload, device: Any, size: int) -> tuple[float, Any]:
-    """The seconds that one run takes, compilation and transfers aside, and its result."""
+    """The seconds that a second run takes, compilation and transfers aside, and its result."""
     random = np.random.default_rng(0)
     inputs = random.random(size, np.float32), random.integers(0, size, size, np.int32)
     arguments = [jax.device_put(array, device).block_until_ready() for array in inputs]
     compiled = jax.jit(workload).lower(*arguments).compile()
+    # The first run in a process also waits for the system to give it memory.
+    compiled(*arguments).block_until_ready()
     start = time.perf_counter()
     result = compiled(*arguments).block_until_ready()
     return time.perf_counter() - start, np.asarray(result)

@@ -1,7 +1,7 @@
 //! Several transfers into one target, as in a concatenation.
 
-use super::planes::copy;
-use super::{Axis, Transfer};
+use super::Transfer;
+use super::planes::{Axis, copy};
 use crate::layout::by_width;
 use crate::threads::Threads;
 

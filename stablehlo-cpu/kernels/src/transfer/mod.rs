@@ -6,7 +6,7 @@ mod planes;
 use smallvec::SmallVec;
 
 pub(crate) use self::planes::eight_lines;
-use self::planes::{SQUARE, copy, copy_line};
+use self::planes::{Axis, SQUARE, copy, copy_line};
 use crate::layout::{Layout, by_width};
 use crate::short_runs::copy_run;
 use crate::threads::Threads;
@@ -19,19 +19,6 @@ pub struct Transfer {
     axes: SmallVec<[Axis; 4]>,
     /// The outer axis along which the source is contiguous, if the target is along the innermost.
     crossed: Option<usize>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Axis {
-    size: usize,
-    from: isize,
-    to: isize,
-}
-
-impl Axis {
-    fn advance(self, [from, to]: [isize; 2], steps: usize) -> [isize; 2] {
-        [from + self.from * steps as isize, to + self.to * steps as isize]
-    }
 }
 
 impl Transfer {

@@ -1,6 +1,5 @@
 //! The loops of a transfer, which copy two of its axes at a time.
 
-use super::Axis;
 use crate::layout::{read_run, take_turns};
 use crate::short_runs::{by_length, copy_ends};
 use crate::simd::{prefetch, transposed, vectorised};
@@ -8,6 +7,20 @@ use crate::simd::{prefetch, transposed, vectorised};
 /// The side of the squares in which a transposition goes: a cache line or more each way.
 pub(super) const SQUARE: usize = 32;
 const BAND: usize = 256;
+
+/// An axis with its strides in the source and in the target.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Axis {
+    pub(super) size: usize,
+    pub(super) from: isize,
+    pub(super) to: isize,
+}
+
+impl Axis {
+    pub(super) fn advance(self, [from, to]: [isize; 2], steps: usize) -> [isize; 2] {
+        [from + self.from * steps as isize, to + self.to * steps as isize]
+    }
+}
 
 pub(super) fn copy<const WIDTH: usize>(
     axes: &[Axis],

@@ -37,8 +37,8 @@ impl Options {
         self
     }
 
-    /// Whether an engine may round only once where a loop adds up a product that nothing else
-    /// reads, as XLA's CPU backend does. That is quicker. By default every op is rounded.
+    /// Whether an engine may round only once where a loop adds up a product of `f32` that nothing
+    /// else reads, as XLA's CPU backend does. That is quicker. By default every op is rounded.
     #[must_use]
     pub fn fuse_multiply_add_in_loops(mut self, fuse: bool) -> Self {
         self.fuse_multiply_add_in_loops = fuse;

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use stablehlo_ir::{BinaryOp, ElementType};
 
-use crate::elementwise::{Extremes, Real};
+use crate::elementwise::{Extremes, Real, nearest_bf16, nearest_f16};
 use crate::layout::Axis;
 use crate::short_runs::{by_length, combine_ends};
 use crate::simd::{prefetch, transposed, vectorised};
@@ -147,6 +147,18 @@ impl Combiner {
             (Bool, BinaryOp::Or) => combiner!(op, u8, 0, |a, b| a | b),
             _ => return None,
         })
+    }
+
+    /// The same loops on `f32`, where each result is rounded to a `narrow` float type if it has to be.
+    pub fn rounding_to(self, narrow: ElementType) -> Self {
+        use {BinaryOp::*, ElementType::*};
+        match (self.op, narrow) {
+            (Add, BF16) => combiner!(Add, f32, 0.0, |a, b| nearest_bf16(a + b)),
+            (Add, F16) => combiner!(Add, f32, 0.0, |a, b| nearest_f16(a + b)),
+            (Multiply, BF16) => combiner!(Multiply, f32, 1.0, |a, b| nearest_bf16(a * b)),
+            (Multiply, F16) => combiner!(Multiply, f32, 1.0, |a, b| nearest_f16(a * b)),
+            _ => self,
+        }
     }
 
     /// Sets each total to the identity.

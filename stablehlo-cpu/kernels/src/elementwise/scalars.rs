@@ -2,7 +2,7 @@
 
 use std::num::Wrapping;
 
-use super::definitions::{half_of_single, low_bits, single_of_half};
+use super::definitions::{bfloat_of_single, half_of_single, low_bits, single_of_half};
 use super::lanes::{Lane, Machine, Real, Word};
 use super::primitive::Rounding;
 
@@ -160,4 +160,14 @@ impl Machine for Scalars {
         fn single_of_half(word: Self::U32) -> f32 { single_of_half::<Self>(word) }
         fn half_of_single(single: f32) -> Self::U32 { half_of_single::<Self>(single) }
     }
+}
+
+#[inline(always)]
+pub(crate) fn nearest_bf16(x: f32) -> f32 {
+    f32::from_bits(bfloat_of_single(x).0 << 16)
+}
+
+#[inline(always)]
+pub(crate) fn nearest_f16(x: f32) -> f32 {
+    Scalars::single_of_half(Scalars::half_of_single(x))
 }

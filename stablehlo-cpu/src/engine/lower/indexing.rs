@@ -200,6 +200,7 @@ impl Graph {
         let (combiner, wide) = combiner(op, target.element)?;
         (wide == target.element || is_worth_converting).then_some(())?;
         let [wide_target, updates] = [self.convert(target, wide)?, self.convert(updates, wide)?];
+        let combiner = combiner.rounding_to(target.element);
         let totals = self.put(&wide_target, offsets, &updates, window, Some(combiner));
         self.convert(&totals, target.element)
     }

@@ -27,13 +27,13 @@ impl Graph {
 
     fn multiply_add(&self, id: Id, readers: &[usize]) -> Option<(Mapper, Inputs)> {
         let node = &self[id];
-        let by_side = match self.real_op(id)? {
+        let by_side = match self.single_op(id)? {
             BinaryOp::Add => [Function::Fma; 2],
             BinaryOp::Subtract => [Function::FusedProductMinus, Function::FusedMinusProduct],
             _ => return None,
         };
         let is_lone_product =
-            |input: Id| readers[input] == 1 && self.real_op(input) == Some(BinaryOp::Multiply);
+            |input: Id| readers[input] == 1 && self.single_op(input) == Some(BinaryOp::Multiply);
         // Of two products, the later is more likely to be the one that the sum waits for.
         let side =
             (0..2).filter(|&n| is_lone_product(node.inputs[n])).max_by_key(|&n| node.inputs[n])?;
@@ -44,12 +44,10 @@ impl Graph {
         Some((Mapper::Vector(by_side[side], elementwise(by_side[side], node.element)?), inputs))
     }
 
-    fn real_op(&self, id: Id) -> Option<BinaryOp> {
+    /// Programs in `f64` are often the reference for others, so they keep the specification's bits.
+    fn single_op(&self, id: Id) -> Option<BinaryOp> {
         match (&self[id].kind, self[id].element) {
-            (
-                Kind::Map(Mapper::Vector(Function::Binary(op), _)),
-                ElementType::F32 | ElementType::F64,
-            ) => Some(*op),
+            (Kind::Map(Mapper::Vector(Function::Binary(op), _)), ElementType::F32) => Some(*op),
             _ => None,
         }
     }

@@ -7,7 +7,7 @@ use stablehlo_ir::op::ComparisonDirection::{Ge, Lt};
 use stablehlo_ir::op::{ReduceWindow, SelectAndScatter};
 use stablehlo_ir::{BinaryOp, ElementType, RegionId};
 
-use super::reductions::{MAX_UNROLLED_TERMS, combiner, is_by_parts};
+use super::reductions::{MAX_UNROLLED_TERMS, combiner};
 use super::{Arrays, Lowerer};
 use crate::engine::array::Array;
 use crate::engine::context::Fill;
@@ -167,11 +167,6 @@ impl Graph {
     }
 
     fn scan(&mut self, op: BinaryOp, x: &Array, axis: usize, backwards: bool) -> Option<Array> {
-        if is_by_parts(op, x.element) {
-            return self.by_parts(x.element, |graph, part| {
-                graph.unary(part, x).and_then(|x| graph.scan(op, &x, axis, backwards))
-            });
-        }
         let (combiner, wide) = combiner(op, x.element)?;
         let directed = |mut array: Array| {
             backwards.then(|| array.reverse(axis));

@@ -215,3 +215,32 @@ fn each_term_of_a_short_row_is_scattered_once() {
         ));
     }
 }
+
+#[test]
+fn a_scatter_of_half_precision_rounds_after_each_update() {
+    for (element, op) in
+        [("bf16", "add"), ("f16", "add"), ("bf16", "multiply"), ("f16", "multiply")]
+    {
+        for width in [1, 5, 40] {
+            let of = |rows: usize, element: &str| format!("tensor<{rows}x{width}x{element}>");
+            let (totals, rows, scalar) =
+                (of(100, element), of(900, element), format!("tensor<{element}>"));
+            let (old, new) = (of(100, "i8"), of(900, "i8"));
+            agrees(&format!(
+                "func.func @main(%x: {old}, %at: tensor<900x1xi8>, %u: {new}) -> {totals} {{
+                   %totals = stablehlo.convert %x : ({old}) -> {totals}
+                   %whole = stablehlo.convert %u : ({new}) -> {rows}
+                   %scale = stablehlo.constant dense<0.0171> : {rows}
+                   %rows = stablehlo.multiply %whole, %scale : {rows}
+                   %y = \"stablehlo.scatter\"(%totals, %at, %rows) ({{
+                     ^bb0(%a: {scalar}, %b: {scalar}):
+                       %c = stablehlo.{op} %a, %b : {scalar}
+                       stablehlo.return %c : {scalar}
+                   }}) {{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1],
+                     inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}}
+                     : ({totals}, tensor<900x1xi8>, {rows}) -> {totals}
+                   return %y : {totals} }}"
+            ));
+        }
+    }
+}

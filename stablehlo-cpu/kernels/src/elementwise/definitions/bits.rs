@@ -61,7 +61,7 @@ fn biased<W: Word>(bits: W, count: u64) -> W {
 }
 
 #[inline(always)]
-pub(super) fn bfloat_of_single<T: Real>(x: T) -> T::Bits {
+pub(crate) fn bfloat_of_single<T: Real>(x: T) -> T::Bits {
     let nan = T::of(f64::NAN).bits() | x.bits() & Word::of(T::SIGN);
     shifted(Lane::select(x.is_number(), biased(x.bits(), 16), nan), 16)
 }

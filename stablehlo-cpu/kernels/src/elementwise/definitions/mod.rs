@@ -12,7 +12,7 @@ mod trigonometry;
 
 use stablehlo_ir::ElementType::{self, *};
 
-pub(super) use self::bits::{half_of_single, low_bits, single_of_half};
+pub(super) use self::bits::{bfloat_of_single, half_of_single, low_bits, single_of_half};
 use super::element::Consumer;
 use super::function::Function;
 

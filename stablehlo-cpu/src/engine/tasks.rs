@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use stablehlo_cpu_kernels::{Threads, Transfer, interleave, interleaved_starts};
+use stablehlo_cpu_kernels::{MAX_INTERLEAVED, Threads, Transfer, interleave, interleaved_starts};
 
 use super::context::{Fill, Task};
 use super::control::{self, LoopRunner};
@@ -99,7 +99,7 @@ fn assemble(width: usize, transfers: Arc<[Transfer]>) -> Fill {
     if let Some(starts) = interleaved_starts(&transfers) {
         return fill(move |out, inputs, threads| {
             let sources = starts.iter().zip(inputs).map(|(start, input)| &input[start * width..]);
-            interleave(width, &sources.collect::<SmallVec<[_; 4]>>(), out, threads);
+            interleave(width, &sources.collect::<SmallVec<[_; MAX_INTERLEAVED]>>(), out, threads);
         });
     }
     fill(move |out, inputs, threads| Transfer::run_all(&transfers, width, inputs, out, threads))

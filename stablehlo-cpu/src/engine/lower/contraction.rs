@@ -228,8 +228,7 @@ impl Graph {
     ) -> Option<Array> {
         let is_batch = |index: &Index| index.role == Role::Batch;
         let copies = [0, 1].map(|side| {
-            let mut axes: Dims =
-                (0..indices.len()).filter(|&n| indices[n].strides[side] != 0).collect();
+            let mut axes = own_axes(&indices, side);
             axes.sort_by_key(|&n| {
                 if is_batch(&indices[n]) { isize::MAX } else { -indices[n].strides[side] }
             });
@@ -336,6 +335,11 @@ impl Graph {
 /// One operand along these indices.
 pub(super) fn view(operands: [&Array; 2], side: usize, indices: &[Index]) -> Array {
     operands[side].with_axes(indices.iter().map(|index| (index.size, index.strides[side])))
+}
+
+/// The positions of the indices along which an operand varies.
+pub(super) fn own_axes(indices: &[Index], side: usize) -> Dims {
+    (0..indices.len()).filter(|&n| indices[n].strides[side] != 0).collect()
 }
 
 /// The number of indices that the result has. They come first.

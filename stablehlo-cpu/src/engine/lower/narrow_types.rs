@@ -76,7 +76,7 @@ impl Graph {
         }
     }
 
-    fn same_bits(&mut self, x: &Array, element: ElementType) -> Option<Array> {
+    pub(super) fn same_bits(&mut self, x: &Array, element: ElementType) -> Option<Array> {
         self.vector(Function::Bitcast(element), &[x], element)
     }
 

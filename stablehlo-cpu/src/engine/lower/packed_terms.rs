@@ -3,11 +3,11 @@
 
 use std::cmp::Reverse;
 
-use stablehlo_cpu_kernels::{Arithmetic, Contraction, Function, Index, Role};
+use stablehlo_cpu_kernels::{Arithmetic, Contraction, Index, Role};
 use stablehlo_ir::BinaryOp;
 use stablehlo_ir::ElementType::{self, BF16, F32, I8, I16, I32, U8, U16};
 
-use super::contraction::{kept_count, sizes, view};
+use super::contraction::{kept_count, own_axes, sizes, view};
 use crate::engine::array::Array;
 use crate::engine::graph::Graph;
 use crate::scalar::Bits;
@@ -19,11 +19,6 @@ const SMALLEST_SIDE: usize = 12;
 const SMALLEST_BF16_SIDE: usize = 96;
 /// What turning over the top bit of a byte adds to a signed one, or takes from an unsigned one.
 const BIAS: Bits = 0x80;
-
-/// The positions of the indices along which an operand varies.
-fn own_axes(indices: &[Index], side: usize) -> Dims {
-    (0..indices.len()).filter(|&n| indices[n].strides[side] != 0).collect()
-}
 
 /// The position of an index whose terms can go `terms` to a word.
 fn packed_axis(indices: &[Index], terms: usize) -> Option<usize> {
@@ -147,7 +142,7 @@ impl Graph {
             for term in 0..terms {
                 let narrow = self.before_widening(&view);
                 let narrow = match narrow.element {
-                    BF16 => self.vector(Function::Bitcast(U16), &[&narrow], U16)?,
+                    BF16 => self.same_bits(&narrow, U16)?,
                     _ if terms == 4 => self.convert(&narrow, U8)?,
                     _ => narrow,
                 };

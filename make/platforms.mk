@@ -7,6 +7,9 @@ CROSS_RUST := 1.96.0
 CROSS := $(BUILD)/../cross
 CROSS_CARGO = PATH="$(CURDIR)/.envs/cross-rust/bin:$$PATH" CARGO_TARGET_DIR=$(CROSS) cargo
 ARM := aarch64-unknown-linux-gnu
+ARM_CARGO = RUSTC_BOOTSTRAP=1 CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
+	$(CROSS_CARGO) $(1) -Zbuild-std --release --locked --target $(ARM)
 
 env-cross:
 	@test -x .envs/cross-rust/bin/cargo || micromamba create -qy -p $(CURDIR)/.envs/cross-rust -c conda-forge \
@@ -14,10 +17,10 @@ env-cross:
 
 build-arm: env-cross ### Cross-build the reference plugin and the harness for Linux on Arm
 	@scripts/install-packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-	RUSTC_BOOTSTRAP=1 CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc $(CROSS_CARGO) build \
-		-Zbuild-std --release --locked --target $(ARM) -p pjrt-reference-cpu -p pjrt-conformance
+	$(call ARM_CARGO,build) -p pjrt-reference-cpu -p pjrt-conformance
 
-test-arm: build build-arm env-jax-$(JAX) ## Cross-build for Linux on Arm, and run the harness under QEMU
+test-arm: build build-arm env-jax-$(JAX) ## Cross-build for Linux on Arm, and run the engine's tests and the harness under QEMU
+	$(call ARM_CARGO,test) --lib --tests -p stablehlo-cpu -p stablehlo-cpu-kernels
 	ARM_BUILD=$(CROSS)/$(ARM)/release .envs/jax-$(JAX)/bin/python $(PYTEST) tests/platforms
 
 # One example has a driver in C, which a check compiles and never links, so any compiler will do.

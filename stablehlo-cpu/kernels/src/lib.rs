@@ -8,6 +8,8 @@
 #[allow(unsafe_code)]
 mod compound;
 mod contraction;
+#[cfg(feature = "cranelift")]
+pub mod cranelift;
 mod elementwise;
 #[allow(unsafe_code)]
 mod float_mode;
@@ -16,6 +18,8 @@ mod fold;
 mod heap;
 mod interleave;
 mod layout;
+#[allow(unsafe_code)]
+mod machine_code;
 #[allow(unsafe_code)]
 mod os;
 mod scratch;
@@ -40,6 +44,7 @@ pub use fold::{Combiner, Fold, SEQUENTIAL_ROW};
 pub use heap::Block;
 pub use interleave::{MAX_INTERLEAVED, interleave, interleaved_starts};
 pub use layout::{Axis, Layout, fill};
+pub use machine_code::MachineCode;
 pub use scratch::with_scratch;
 pub use simd::{has_fma, vectorised};
 pub use sort::Ranking;

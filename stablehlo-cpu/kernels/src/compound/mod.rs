@@ -1,51 +1,35 @@
 //! Several elementwise functions as one loop of machine code.
 //!
 //! A loop for each function stores every value and reads one array at a time. This keeps values
-//! in registers and reads all arrays at once. Cranelift cannot, having no vectors past 128 bits.
+//! in registers and reads all arrays at once.
 
+#![cfg_attr(
+    not(any(target_arch = "x86_64", all(feature = "cranelift", target_arch = "aarch64"))),
+    allow(dead_code, reason = "this build has no generator")
+)]
+
+#[cfg(all(feature = "cranelift", any(target_arch = "aarch64", test)))]
+mod portable;
 mod signature;
+mod turn;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-/// Other CPUs run each function's own loop.
-#[cfg(not(target_arch = "x86_64"))]
-mod no_assembler {
-    use super::{Formula, Shape, Source};
-
-    pub(super) struct Function {
-        pub(super) bytes: Vec<u8>,
-        pub(super) entry: usize,
-    }
-
-    pub(super) fn is_available() -> bool {
-        false
-    }
-
-    pub(super) fn has_instructions(_: &Formula) -> bool {
-        false
-    }
-
-    pub(super) fn compile(
-        _: &Formula,
-        _: &[Source],
-        _: &[usize],
-        _: Shape,
-    ) -> Option<(Function, usize)> {
-        None
-    }
-}
-
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use memmap2::{Mmap, MmapMut};
 use smallvec::SmallVec;
 
-#[cfg(not(target_arch = "x86_64"))]
-use self::no_assembler as assembler;
+use self::signature::{Function, Generator, Signature};
 pub use self::signature::{Shape, Source};
-#[cfg(target_arch = "x86_64")]
-use self::x86 as assembler;
 use crate::elementwise::Formula;
+use crate::machine_code::MachineCode;
+
+/// Without one, each function's own loop runs.
+fn generator() -> Option<Generator> {
+    cfg_select! {
+        target_arch = "x86_64" => x86::generator(),
+        all(feature = "cranelift", target_arch = "aarch64") => Some(portable::GENERATOR),
+        _ => None,
+    }
+}
 
 /// Whether `bytes` have room for `rows` rows of `row` bytes that are `pitch` apart.
 #[inline]
@@ -60,24 +44,21 @@ pub struct Cursor(pub *const u8, pub usize);
 
 /// Computes a [`Formula`] on whole arrays.
 pub struct Compound {
-    memory: Mmap,
-    entry: usize,
+    code: MachineCode,
     /// The elements that one turn of the loop does.
     step: usize,
-    has_rows: bool,
-    sources: Vec<Source>,
-    result_widths: Vec<usize>,
+    signature: Signature,
 }
 
 impl Compound {
     /// Whether this CPU has compounds.
     pub fn is_available() -> bool {
-        assembler::is_available()
+        generator().is_some()
     }
 
     /// Whether vectors can compute all of a formula.
     pub fn can_compute(formula: &Formula) -> bool {
-        assembler::has_instructions(formula)
+        generator().is_some_and(|generator| (generator.has_instructions)(formula))
     }
 
     /// `None` if it cannot be computed, or the system allows no code to be made.
@@ -87,18 +68,16 @@ impl Compound {
         result_widths: Vec<usize>,
         shape: Shape,
     ) -> Option<Self> {
-        static MADE: AtomicUsize = AtomicUsize::new(0);
-        (Self::is_available() && Self::can_compute(formula)).then_some(())?;
+        Self::generate(generator()?, formula, Signature { sources, result_widths, shape })
+    }
+
+    fn generate(generator: Generator, formula: &Formula, signature: Signature) -> Option<Self> {
+        (generator.has_instructions)(formula).then_some(())?;
         // The code's accesses to memory depend on these alone.
-        let mut widths = sources.iter().map(|source| &source.width).chain(&result_widths);
-        assert!(widths.all(|width| matches!(width, 1 | 2 | 4 | 8)));
-        let (function, step) = assembler::compile(formula, &sources, &result_widths, shape)?;
-        // If all began a page, those of one loop would crowd into a few sets of the cache.
-        let start = MADE.fetch_add(1, Ordering::Relaxed) * 11 % 48 * 64;
-        let mut memory = MmapMut::map_anon(start + function.bytes.len()).ok()?;
-        memory[start..].copy_from_slice(&function.bytes);
-        let (memory, entry) = (memory.make_exec().ok()?, start + function.entry);
-        Some(Self { memory, entry, step, has_rows: shape.has_rows, sources, result_widths })
+        let of_sources = signature.sources.iter().map(|source| &source.width);
+        assert!(of_sources.chain(&signature.result_widths).all(|x| matches!(x, 1 | 2 | 4 | 8)));
+        let Function { bytes, entry, step } = (generator.compile)(formula, &signature)?;
+        Some(Self { code: MachineCode::new(&bytes, entry)?, step, signature })
     }
 
     /// The fewest elements in a row that [`call`](Self::call) takes.
@@ -108,7 +87,7 @@ impl Compound {
 
     /// The number of arrays that it reads.
     pub fn source_count(&self) -> usize {
-        self.sources.len()
+        self.signature.sources.len()
     }
 
     /// Whether [`call`](Self::call) keeps within arrays of these sizes and pitches.
@@ -118,9 +97,9 @@ impl Compound {
         [rows, length]: [usize; 2],
         mut arrays: impl Iterator<Item = (usize, usize)>,
     ) -> bool {
-        let of_sources = self.sources.iter().map(|source| source.row_bytes(length));
-        let mut row_sizes =
-            of_sources.chain(self.result_widths.iter().map(|width| width.saturating_mul(length)));
+        let of_sources = self.signature.sources.iter().map(|source| source.row_bytes(length));
+        let mut row_sizes = of_sources
+            .chain(self.signature.result_widths.iter().map(|width| width.saturating_mul(length)));
         self.takes([rows, length])
             && row_sizes.all(|row| {
                 arrays.next().is_some_and(|(bytes, pitch)| holds(bytes, pitch, rows, row))
@@ -129,7 +108,7 @@ impl Compound {
 
     #[inline]
     fn takes(&self, [rows, length]: [usize; 2]) -> bool {
-        length >= self.step && (rows == 1 || rows > 1 && self.has_rows)
+        length >= self.step && (rows == 1 || rows > 1 && self.signature.shape.has_rows)
     }
 
     /// Computes `rows` rows of `length` elements of each result. Each source comes with the bytes
@@ -144,19 +123,23 @@ impl Compound {
         if length < self.step {
             return (0..rows).for_each(|row| self.run_padded(row, length, sources, results));
         }
-        assert!(sources.len() == self.sources.len() && results.len() == self.result_widths.len());
+        assert!(
+            sources.len() == self.signature.sources.len()
+                && results.len() == self.signature.result_widths.len()
+        );
         let mut cursors = SmallVec::<[Cursor; 32]>::new();
         let mut fits = self.takes([rows, length]);
-        for (&(bytes, pitch), source) in sources.iter().zip(&self.sources) {
+        for (&(bytes, pitch), source) in sources.iter().zip(&self.signature.sources) {
             fits &= holds(bytes.len(), pitch, rows, source.row_bytes(length));
             cursors.push(Cursor(bytes.as_ptr(), pitch));
         }
-        for (bytes, width) in results.iter_mut().zip(&self.result_widths) {
+        for (bytes, width) in results.iter_mut().zip(&self.signature.result_widths) {
             let pitch = width.saturating_mul(length);
             fits &= holds(bytes.len(), pitch, rows, pitch);
             cursors.push(Cursor(bytes.as_mut_ptr(), pitch));
         }
         assert!(fits);
+        MachineCode::synchronize();
         // SAFETY: the slices fit, and the results are borrowed uniquely.
         unsafe { self.call([rows, length], cursors.as_mut_ptr()) }
     }
@@ -166,19 +149,17 @@ impl Compound {
     /// # Safety
     ///
     /// There is a cursor for each source and then each result, to arrays that [fit](Self::fits). No
-    /// result overlaps another array.
+    /// result overlaps another array. The thread has [synchronized](MachineCode::synchronize).
     #[inline]
     pub unsafe fn call(&self, [rows, length]: [usize; 2], cursors: *mut Cursor) {
         #[cfg(target_arch = "x86_64")]
+        type Entry = extern "sysv64" fn(*mut Cursor, usize, usize);
+        #[cfg(not(target_arch = "x86_64"))]
+        type Entry = extern "C" fn(*mut Cursor, usize, usize);
         // SAFETY: the code has this signature and was made for this CPU. It accesses `step` elements
         // of each row at positions up to the one given, which the caller has promised.
-        unsafe {
-            let entry: extern "sysv64" fn(*mut Cursor, usize, usize) =
-                std::mem::transmute(self.memory.as_ptr().add(self.entry));
-            entry(cursors, length - self.step, rows);
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = (rows, length, cursors, &self.memory, self.entry);
+        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(self.code.entry()) };
+        entry(cursors, length - self.step, rows);
     }
 
     #[cold]
@@ -199,7 +180,7 @@ impl Compound {
         let sources: Vec<_> = padded.chunks(room).map(|vector| (vector, 0)).collect();
         self.run([1, self.step], &sources, &mut computed.chunks_mut(room).collect::<Vec<_>>());
         for ((result, vector), width) in
-            results.iter_mut().zip(computed.chunks(room)).zip(&self.result_widths)
+            results.iter_mut().zip(computed.chunks(room)).zip(&self.signature.result_widths)
         {
             result[row * length * width..][..length * width]
                 .copy_from_slice(&vector[..length * width]);

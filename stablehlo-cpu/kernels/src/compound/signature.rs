@@ -1,4 +1,6 @@
-//! What code is generated for, besides its formula.
+//! What code is generated for, besides its formula, and what a generator gives.
+
+use crate::elementwise::Formula;
 
 /// An array that a compound reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,4 +25,40 @@ pub struct Shape {
     pub row: usize,
     /// Whether a run may have more than one row.
     pub has_rows: bool,
+}
+
+impl Shape {
+    /// Whether a turn of the loop may do this many elements. The last turn overlaps the one before
+    /// it, which a short row would repay badly.
+    pub(super) fn suits(self, step: usize) -> bool {
+        step <= self.row && self.row.next_multiple_of(step) <= self.row + self.row / 4
+    }
+}
+
+pub(super) struct Signature {
+    pub(super) sources: Vec<Source>,
+    pub(super) result_widths: Vec<usize>,
+    pub(super) shape: Shape,
+}
+
+impl Signature {
+    pub(super) fn array_count(&self) -> usize {
+        self.sources.len() + self.result_widths.len()
+    }
+}
+
+/// Machine code that takes a table of each array's address and pitch, which it changes; the last
+/// position in a row at which a turn starts; and the number of rows.
+pub(super) struct Function {
+    pub(super) bytes: Vec<u8>,
+    pub(super) entry: usize,
+    /// The elements that one turn of its loop does.
+    pub(super) step: usize,
+}
+
+/// Makes code for one family of CPUs.
+#[derive(Clone, Copy)]
+pub(super) struct Generator {
+    pub(super) has_instructions: fn(&Formula) -> bool,
+    pub(super) compile: fn(&Formula, &Signature) -> Option<Function>,
 }

@@ -10,6 +10,15 @@ use crate::{FloatMode, Function, Operand, Term, elementwise};
 const TYPES: [ElementType; 14] =
     [Bool, I8, U8, I16, U16, I32, U32, I64, U64, BF16, F16, F32, F64, C64];
 
+/// This CPU's generator, and Arm's, whose code any CPU with vectors can be given.
+fn generators() -> impl Iterator<Item = Generator> {
+    let portable = cfg_select! {
+        all(feature = "cranelift", target_arch = "x86_64") => generator().and(Some(portable::GENERATOR)),
+        _ => None,
+    };
+    generator().into_iter().chain(portable)
+}
+
 /// Each function, with the types of its operands and its result, if its last operand is an `x`.
 fn signatures(x: ElementType) -> Vec<(Function, Vec<ElementType>, ElementType)> {
     use BinaryOp::*;
@@ -54,6 +63,9 @@ fn signatures(x: ElementType) -> Vec<(Function, Vec<ElementType>, ElementType)> 
         (Function::Erf, vec![x], x),
         (Function::Unary(IsFinite), vec![x], Bool),
     ];
+    all.extend(
+        [Function::FusedMinusProduct, Function::FusedProductMinus].map(|f| (f, vec![x; 3], x)),
+    );
     all.extend((x == F32).then(|| (Function::Binary(Complex), vec![x; 2], C64)));
     all.extend(same.map(|op| (Function::Unary(op), vec![x], x)));
     all.extend([Abs, Imag, Real].map(|op| (Function::Unary(op), vec![x], x.real())));
@@ -101,6 +113,7 @@ fn canonical(bytes: &[u8], element: ElementType) -> Vec<&[u8]> {
 
 /// The last operand is an array, a uniform source or a constant. `None` if there is no code.
 fn check(
+    generator: Generator,
     function: Function,
     types: &[ElementType],
     result: ElementType,
@@ -133,7 +146,8 @@ fn check(
     let shape = Shape { row: length, has_rows: false };
     let inputs: Vec<_> = (0..sources.len()).map(|n| (bytes(n), 0)).collect();
     let formula = Formula::new(&[Term { function, element, operands }], &[0]);
-    let compound = Compound::new(&formula?, sources, vec![result.byte_width()], shape)?;
+    let signature = Signature { sources, result_widths: vec![result.byte_width()], shape };
+    let compound = Compound::generate(generator, &formula?, signature)?;
     for mode in [FloatMode::Ieee, FloatMode::FlushToZero] {
         // The bytes after the result must stay as they are.
         let mut outputs = [vec![u64::MAX; length + 8], vec![u64::MAX; length + 8]];
@@ -153,21 +167,29 @@ fn check(
 
 #[test]
 fn each_function_on_each_type_gives_the_bits_of_its_loop() {
+    generators().for_each(check_each_function);
+}
+
+fn check_each_function(generator: Generator) {
     let (mut random, mut outcomes) = (fastrand::Rng::with_seed(0), Vec::new());
     for (function, types, result) in TYPES.into_iter().flat_map(signatures) {
         for (n, length) in [1, 2, 3, 5, 8, 11, 16, 31, 64, 250, 251, 252].into_iter().enumerate() {
-            outcomes.extend(check(function, &types, result, length, n % 3, &mut random));
+            outcomes.extend(check(generator, function, &types, result, length, n % 3, &mut random));
         }
     }
     let compiled = outcomes.len();
     let faults: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert_eq!(compiled > 3000, Compound::is_available(), "{compiled} were compiled");
+    assert!(compiled > 3000, "{compiled} were compiled");
 }
 
 /// More values are live than there are registers, and more arrays than registers for addresses.
 #[test]
 fn a_long_formula_on_rows_of_many_arrays_is_right() {
+    generators().for_each(check_long_formula);
+}
+
+fn check_long_formula(generator: Generator) {
     const ARRAYS: usize = 40;
     let term = |op, a, b| Term {
         function: Function::Binary(op),
@@ -186,9 +208,9 @@ fn a_long_formula_on_rows_of_many_arrays_is_right() {
         (0..ARRAYS).map(|_| (0..rows * pitch).map(|_| random.u32(..)).collect()).collect();
     let sources = vec![Source { width: 4, is_uniform: false }; ARRAYS];
     let formula = Formula::new(&terms, &[2 * ARRAYS - 1]).unwrap();
-    let compound = Compound::new(&formula, sources, vec![4], Shape { row: 64, has_rows: true });
-    assert_eq!(compound.is_some(), Compound::is_available());
-    let Some(compound) = compound else { return };
+    let shape = Shape { row: 64, has_rows: true };
+    let signature = Signature { sources, result_widths: vec![4], shape };
+    let compound = Compound::generate(generator, &formula, signature).unwrap();
 
     let mut actual = vec![0u32; rows * length];
     let inputs: Vec<_> =

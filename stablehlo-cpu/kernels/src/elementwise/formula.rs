@@ -67,6 +67,12 @@ impl Formula {
         Some(Self { operations, results: results? })
     }
 
+    /// The bits of the operation at this position, if it is a constant.
+    pub fn constant(&self, position: usize) -> Option<u64> {
+        let Primitive::Constant(bits) = self.operations[position].primitive else { return None };
+        Some(bits)
+    }
+
     /// Which operations the results need.
     pub fn live(&self) -> Vec<bool> {
         let mut live = vec![false; self.operations.len()];

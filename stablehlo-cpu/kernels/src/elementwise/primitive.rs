@@ -78,6 +78,30 @@ pub enum Primitive {
     HalfOfSingle,
 }
 
+impl Primitive {
+    /// Whether it reads its operands as floats.
+    pub fn takes_floats(self) -> bool {
+        use Primitive::*;
+        let computes = matches!(
+            self,
+            FloatAdd | FloatSubtract | FloatMultiply | FloatDivide | Fused | Root | Rounded(_)
+        );
+        let compares = matches!(
+            self,
+            FloatEquals
+                | FloatLess
+                | FloatAtMost
+                | IfLess
+                | IfGreater
+                | FloatMinimum
+                | FloatMaximum
+        );
+        let converts =
+            matches!(self, Promote | Demote | SignedOfSingle | LongOfDouble(_) | HalfOfSingle);
+        computes || compares || converts
+    }
+}
+
 /// A primitive, applied to earlier operations by their positions.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Operation {

@@ -5,9 +5,13 @@ use std::ops;
 
 use rustc_hash::FxHashMap;
 
+use super::definitions::{half_of_single, single_of_half};
 use super::lanes::{Lane, Machine, Real, Word};
 use super::primitive::Primitive::{self, *};
 use super::primitive::{Kind, Operation, Rounding};
+
+/// Whether the generator of compounds has instructions for `f16`.
+const CONVERTS_HALVES: bool = cfg!(target_arch = "x86_64");
 
 pub(crate) struct Symbols;
 
@@ -283,9 +287,13 @@ impl Machine for Symbols {
         applied!(SingleOfLong(is_signed), word)
     }
     fn single_of_half(word: U32) -> F32 {
-        applied!(SingleOfHalf, word)
+        if CONVERTS_HALVES { applied!(SingleOfHalf, word) } else { single_of_half::<Self>(word) }
     }
     fn half_of_single(single: F32) -> U32 {
-        applied!(HalfOfSingle, single)
+        if CONVERTS_HALVES {
+            applied!(HalfOfSingle, single)
+        } else {
+            half_of_single::<Self>(single)
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytemuck::pod_read_unaligned;
 use smallvec::SmallVec;
-use stablehlo_cpu_kernels::{Compound, Cursor};
+use stablehlo_cpu_kernels::{Compound, Cursor, MachineCode};
 
 use crate::engine::context::{Context, Fill, chosen};
 use crate::engine::mapper::Mapper;
@@ -168,6 +168,7 @@ impl Program {
             });
         }
         let mut current = addresses.clone();
+        MachineCode::synchronize();
         // SAFETY: each address is of a buffer of the planned size, of which the own ones are not
         // shared. `owned` keeps them alive and is not touched meanwhile.
         unsafe { self.run_on(&mut current, context) }?;

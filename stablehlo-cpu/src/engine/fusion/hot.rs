@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use stablehlo_cpu_kernels::{self as kernels, Compound, Formula, Function, Shape, Source, Term};
-use stablehlo_ir::{ElementKind, ElementType};
+use stablehlo_ir::{BinaryOp, ElementKind, ElementType};
 
 use super::instruction::{Instruction, Operand, Place, Work};
 use super::program::{Draft, Program};
@@ -28,8 +28,17 @@ fn function(instruction: &Instruction) -> Option<(Function, ElementType)> {
     }
 }
 
+fn is_shift(function: Function) -> bool {
+    use BinaryOp::{ShiftLeft, ShiftRightArithmetic, ShiftRightLogical};
+    matches!(
+        function,
+        Function::RotateLeft
+            | Function::Binary(ShiftLeft | ShiftRightArithmetic | ShiftRightLogical)
+    )
+}
+
 /// For each instruction that can be in a compound, about how many primitives it has.
-fn sizes(draft: &Draft) -> Vec<Option<usize>> {
+fn sizes(draft: &Draft, constants: &[[u64; 2]]) -> Vec<Option<usize>> {
     let is_narrow =
         |x: &Operand| x.element.byte_width() < 4 && x.element.kind() != ElementKind::Float;
     let mut values = draft.instructions.iter().flat_map(|instruction| &instruction.targets);
@@ -40,9 +49,17 @@ fn sizes(draft: &Draft) -> Vec<Option<usize>> {
     let mut known = FxHashMap::default();
     let size = |instruction: &Instruction| {
         let (function, element) = function(instruction)?;
-        *known.entry((function, element)).or_insert_with(|| {
-            let operands = instruction.operands.iter().enumerate();
-            let operands = operands.map(|(n, x)| kernels::Operand::Source(n, x.element)).collect();
+        // Some CPUs shift vectors only by a constant.
+        let amount = match instruction.operands.last()?.place {
+            Place::Constant(n) if is_shift(function) => Some(constants[n as usize][0]),
+            _ => None,
+        };
+        *known.entry((function, element, amount)).or_insert_with(|| {
+            let operands = instruction.operands.iter().enumerate().map(|(n, x)| match amount {
+                Some(bits) if n == 1 => kernels::Operand::Constant(bits, x.element),
+                _ => kernels::Operand::Source(n, x.element),
+            });
+            let operands = operands.collect();
             let formula = Formula::new(&[Term { function, element, operands }], &[0])?;
             let computing =
                 formula.operations.iter().filter(|operation| !operation.operands.is_empty());
@@ -67,7 +84,7 @@ struct Rewriter<'a> {
 
 /// The program that has compounds in place of the elementwise functions. `None` if it has none.
 pub(super) fn program(draft: &Draft, constants: &[[u64; 2]]) -> Option<Program> {
-    let sizes = sizes(draft);
+    let sizes = sizes(draft, constants);
     sizes.iter().flatten().next()?;
     let mut instructions = draft.instructions.clone();
     let (mut uses, mut only_compounds_read) =

@@ -3,10 +3,9 @@
 use std::panic;
 use std::sync::Arc;
 
-use cranelift_codegen::Context;
-use cranelift_codegen::settings::{self, Configurable};
-use memmap2::{Mmap, MmapMut};
 use smallvec::SmallVec;
+use stablehlo_cpu_kernels::MachineCode;
+use stablehlo_cpu_kernels::cranelift::{Compiler, OptLevel};
 
 use super::callback::CaughtPanic;
 use super::translate;
@@ -15,7 +14,7 @@ use crate::error::Result;
 use crate::storage::Storage;
 
 pub(in crate::engine) struct Code {
-    memory: Mmap,
+    code: MachineCode,
     /// The bytes of each value that it takes, of which it writes those of the state.
     sizes: Vec<usize>,
     /// The code points into its graphs.
@@ -25,24 +24,10 @@ pub(in crate::engine) struct Code {
 impl Code {
     /// `steps` is what one iteration takes without it.
     pub(in crate::engine) fn compile(repeated: &Arc<Loop>, steps: usize) -> Option<Self> {
-        let mut flags = settings::builder();
-        flags.set("opt_level", "speed").ok()?;
-        flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
-        flags
-            .set("enable_probestack", "true")
-            .and_then(|()| flags.set("probestack_strategy", "inline"))
-            .ok()?;
-        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-
-        let (function, sizes) = translate::function(repeated, steps, isa.frontend_config())?;
-        let mut context = Context::for_function(function);
-        let compiled = context.compile(&*isa, &mut Default::default());
-        debug_assert!(compiled.is_ok(), "{compiled:?}");
-        // An old CPU needs library calls for some ops, and nothing here links them.
-        let bytes = compiled.ok().filter(|code| code.buffer.relocs().is_empty())?.code_buffer();
-        let mut memory = MmapMut::map_anon(bytes.len()).ok()?;
-        memory.copy_from_slice(bytes);
-        Some(Self { memory: memory.make_exec().ok()?, sizes, repeated: repeated.clone() })
+        let compiler = Compiler::new(OptLevel::Speed)?;
+        let (function, sizes) = translate::function(repeated, steps, compiler.target())?;
+        let code = MachineCode::new(&compiler.compile(function)?, 0)?;
+        Some(Self { code, sizes, repeated: repeated.clone() })
     }
 
     /// Runs the loop to its end, on its state and captured values.
@@ -58,11 +43,12 @@ impl Code {
             });
         }
         let mut caught = None;
+        MachineCode::synchronize();
         // SAFETY: the code has this signature, and keeps within arrays of these sizes, since it
         // bounds every offset that it computes. What it writes is not shared.
         unsafe {
             let entry: extern "C" fn(*const *const u8, &mut CaughtPanic) =
-                std::mem::transmute(self.memory.as_ptr());
+                std::mem::transmute(self.code.entry());
             entry(pointers.as_ptr(), &mut caught);
         }
         caught.map_or(Ok(()), |payload| panic::resume_unwind(payload))

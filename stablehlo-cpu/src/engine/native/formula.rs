@@ -3,7 +3,8 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value, types};
 use stablehlo_cpu_kernels::Primitive::{self, *};
-use stablehlo_cpu_kernels::{Formula, Kind, Rounding};
+use stablehlo_cpu_kernels::cranelift::lone_instruction;
+use stablehlo_cpu_kernels::{Formula, Kind};
 
 use super::data::Emitter;
 
@@ -89,27 +90,8 @@ impl Emitter<'_> {
             let value = self.typed(value, true);
             return Some(self.builder.ins().fneg(value));
         }
-        let takes_floats = matches!(
-            primitive,
-            FloatAdd
-                | FloatSubtract
-                | FloatMultiply
-                | FloatDivide
-                | Fused
-                | Root
-                | Rounded(_)
-                | FloatEquals
-                | FloatLess
-                | FloatAtMost
-                | IfLess
-                | IfGreater
-                | FloatMinimum
-                | FloatMaximum
-                | Promote
-                | Demote
-                | SignedOfSingle
-                | LongOfDouble(_)
-        ) || has_float && matches!(primitive, Select | And | Or | Xor);
+        let takes_floats =
+            primitive.takes_floats() || has_float && matches!(primitive, Select | And | Or | Xor);
         let is_mask = |position: usize| position == 0 && primitive == Select;
         let x: Vec<_> = x
             .iter()
@@ -119,38 +101,10 @@ impl Emitter<'_> {
         let (a, b, ins) = (x[0], x[x.len() - 1], self.builder.ins());
         Some(match primitive {
             Select => ins.select(a, x[1], b),
-            And => ins.band(a, b),
-            Or => ins.bor(a, b),
-            Xor => ins.bxor(a, b),
-
-            Add => ins.iadd(a, b),
-            Subtract => ins.isub(a, b),
-            Multiply => ins.imul(a, b),
             Divide(true) => ins.sdiv(a, b),
             Divide(false) => ins.udiv(a, b),
             ShiftLeft | ShiftRight(_) => self.shift(primitive, a, b),
             RotateLeft => ins.rotl(a, b),
-            Equals => ins.icmp(IntCC::Equal, a, b),
-            Less(true) => ins.icmp(IntCC::SignedLessThan, a, b),
-            Less(false) => ins.icmp(IntCC::UnsignedLessThan, a, b),
-            Minimum(true) => ins.smin(a, b),
-            Minimum(false) => ins.umin(a, b),
-            Maximum(true) => ins.smax(a, b),
-            Maximum(false) => ins.umax(a, b),
-
-            FloatAdd => ins.fadd(a, b),
-            FloatSubtract => ins.fsub(a, b),
-            FloatMultiply => ins.fmul(a, b),
-            FloatDivide => ins.fdiv(a, b),
-            Fused => ins.fma(a, x[1], b),
-            Root => ins.sqrt(a),
-            Rounded(Rounding::NearestEven) => ins.nearest(a),
-            Rounded(Rounding::Down) => ins.floor(a),
-            Rounded(Rounding::Up) => ins.ceil(a),
-            Rounded(Rounding::TowardZero) => ins.trunc(a),
-            FloatEquals => ins.fcmp(FloatCC::Equal, a, b),
-            FloatLess => ins.fcmp(FloatCC::LessThan, a, b),
-            FloatAtMost => ins.fcmp(FloatCC::LessThanOrEqual, a, b),
             IfLess | IfGreater => {
                 let order = if primitive == IfLess { [a, b] } else { [b, a] };
                 let holds = ins.fcmp(FloatCC::LessThan, order[0], order[1]);
@@ -179,7 +133,7 @@ impl Emitter<'_> {
             }
             SignedOfSingle | LongOfDouble(true) => ins.fcvt_to_sint_sat(ty, a),
             LongOfDouble(false) => ins.fcvt_to_uint_sat(ty, a),
-            _ => return None,
+            _ => lone_instruction(ins, primitive, &x)?,
         })
     }
 

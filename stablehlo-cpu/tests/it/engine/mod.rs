@@ -18,15 +18,15 @@ use self::generator::{Generator, Size};
 use crate::checks::{parts, value};
 use crate::programs::values;
 
-/// The engine flushes by a mode of the CPU, which it sets only on this one.
-const CAN_FLUSH: bool = cfg!(target_arch = "x86_64");
+/// The engine flushes by a mode of the CPU, which it sets only on these.
+const CAN_FLUSH: bool = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
 const COMPILES_LOOPS: bool = cfg!(feature = "cranelift");
 
 fn compiles_fusions() -> bool {
     #[cfg(target_arch = "x86_64")]
     return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
     #[cfg(not(target_arch = "x86_64"))]
-    false
+    cfg!(all(target_arch = "aarch64", feature = "cranelift"))
 }
 
 /// Counts the programs that became machine code, since a test of that code shows nothing otherwise.

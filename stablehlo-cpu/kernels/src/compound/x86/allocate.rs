@@ -4,7 +4,8 @@ use iced_x86::{Code, IcedError, Instruction as Encoded, MemoryOperand, OpKind, R
 use smallvec::SmallVec;
 
 use super::codes::{LOAD, STORE};
-use super::instruction::{Access, Body, Form, Instruction, Value};
+use super::instruction::{Body, Form, Instruction, Value};
+use crate::compound::turn::Access;
 
 /// The loop's position, in elements.
 pub(super) const POSITION: Register = Register::RCX;

@@ -5,16 +5,10 @@ use iced_x86::Register::{EAX, ECX, RAX, RBP, RDX, RSI, RSP};
 use iced_x86::{Encoder, IcedError, Instruction, MemoryOperand};
 
 use super::allocate::{ADDRESSES, POSITION, allocate, table_entry};
-use super::instruction::{Body, Vectors};
+use super::instruction::Body;
+use crate::compound::signature::{Function, Signature};
 
 const PAGE: usize = 4096;
-
-/// Constants, and then a function of the System V convention. That takes a table of each array's
-/// address and pitch, which it changes; the last position in a row; and the number of rows.
-pub(in crate::compound) struct Function {
-    pub(in crate::compound) bytes: Vec<u8>,
-    pub(in crate::compound) entry: usize,
-}
 
 struct Assembler {
     encoder: Encoder,
@@ -27,18 +21,15 @@ impl Assembler {
     }
 }
 
-pub(super) fn assemble(
-    body: &Body,
-    arrays: usize,
-    vectors: Vectors,
-    has_rows: bool,
-) -> Option<Function> {
-    let function = encode(body, arrays, (vectors.lanes * vectors.count) as i32, has_rows);
+/// Constants, and then a function of the System V convention.
+pub(super) fn assemble(body: &Body, signature: &Signature) -> Option<Function> {
+    let function = encode(body, signature.array_count(), signature.shape.has_rows);
     debug_assert!(function.is_ok(), "{:?}", function.as_ref().err());
     function.ok()
 }
 
-fn encode(body: &Body, arrays: usize, step: i32, has_rows: bool) -> Result<Function, IcedError> {
+fn encode(body: &Body, arrays: usize, has_rows: bool) -> Result<Function, IcedError> {
+    let step = body.vectors.step() as i32;
     let ((instructions, frame), entry) = (allocate(body)?, body.constants.len());
     let mut code = Assembler { encoder: Encoder::new(64), address: entry as u64 };
     let held = &ADDRESSES[..arrays.min(ADDRESSES.len())];
@@ -94,5 +85,6 @@ fn encode(body: &Body, arrays: usize, step: i32, has_rows: bool) -> Result<Funct
     saved.iter().rev().try_for_each(|&register| code.add(Instruction::with1(Pop_r64, register)))?;
     code.add(Ok(Instruction::with(VEX_Vzeroupper)))?;
     code.add(Ok(Instruction::with(Retnq)))?;
-    Ok(Function { bytes: [&body.constants[..], &code.encoder.take_buffer()].concat(), entry })
+    let bytes = [&body.constants[..], &code.encoder.take_buffer()].concat();
+    Ok(Function { bytes, entry, step: body.vectors.step() })
 }

@@ -4,25 +4,11 @@ use iced_x86::Code;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-/// What one turn of the loop works on.
-#[derive(Clone, Copy)]
-pub(super) struct Vectors {
-    /// The size of a register: 32 or 64.
-    pub(super) bytes: usize,
-    /// The elements in a vector of words. With fewer than fit, the other lanes are ignored.
-    pub(super) lanes: usize,
-    /// How many such vectors.
-    pub(super) count: usize,
-}
+use crate::compound::turn::{Access, Vectors};
 
 impl Vectors {
     pub(super) fn is_512(self) -> bool {
         self.bytes == 64
-    }
-
-    /// The registers that the lanes of one vector of words take as longs.
-    pub(super) fn parts(self) -> usize {
-        (8 * self.lanes).div_ceil(self.bytes)
     }
 }
 
@@ -30,15 +16,6 @@ pub(super) type Value = usize;
 
 /// The same instruction for AVX2 and for AVX-512.
 pub(super) type Codes = [Code; 2];
-
-/// Elements of one of the arrays, `first` after the loop's position.
-#[derive(Clone, Copy)]
-pub(super) struct Access {
-    pub(super) array: usize,
-    /// The bytes in an element, or 0 if the position is always the first.
-    pub(super) scale: usize,
-    pub(super) first: usize,
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Form {

@@ -3,7 +3,8 @@
 use iced_x86::Code::*;
 
 use super::codes::{AND, LOAD, STORE, WORD_OF_BYTE, WORD_OF_HALF};
-use super::instruction::{Access, Body, Form, Value};
+use super::instruction::{Body, Form, Value};
+use crate::compound::turn::Access;
 
 impl Body {
     /// One element in every lane.

@@ -1,19 +1,17 @@
-//! Chooses the instructions of each primitive. A mask is a lane of all ones or all zeros, as wide
-//! as what was compared.
+//! Chooses the instructions of each primitive.
 
 use iced_x86::Code::{
     EVEX_Vpmovm2d_zmm_kr, EVEX_Vpmovm2q_zmm_kr, EVEX_Vprolvd_zmm_k1z_zmm_zmmm512b32,
     EVEX_Vprolvq_zmm_k1z_zmm_zmmm512b64, EVEX_Vpternlogd_zmm_k1z_zmm_zmmm512b32_imm8,
     VEX_Vblendvps_ymm_ymm_ymmm256_ymm,
 };
-use smallvec::SmallVec;
 
 use super::codes::*;
-use super::instruction::{Access, Body, Codes, Form, Value, Vectors};
+use super::instruction::{Body, Codes, Form, Value};
 use super::widths::Values;
-use crate::compound::Source;
+use crate::compound::turn::{Access, InstructionSet};
 use crate::elementwise::Primitive::{self, *};
-use crate::elementwise::{Formula, Kind, Operation, Rounding};
+use crate::elementwise::Rounding;
 
 /// The predicates of a comparison of floats.
 const EQUAL: u8 = 0;
@@ -21,118 +19,45 @@ const LESS: u8 = 1;
 const AT_MOST: u8 = 2;
 const UNORDERED: u8 = 3;
 
-pub(super) fn is_vector(primitive: Primitive) -> bool {
-    !matches!(primitive, Divide(_) | LongOfDouble(_) | SingleOfLong(_))
-}
+impl InstructionSet for Body {
+    type Register = Value;
 
-struct Selector<'a> {
-    body: Body,
-    operations: &'a [Operation],
-    sources: &'a [Source],
-    /// The registers of each operation, as words and as longs. Only a mask can have both.
-    values: Vec<[Values; 2]>,
-}
-
-pub(super) fn select(
-    formula: &Formula,
-    sources: &[Source],
-    result_widths: &[usize],
-    vectors: Vectors,
-) -> Body {
-    let operations = &formula.operations;
-    let values = vec![Default::default(); operations.len()];
-    let mut selector = Selector { body: Body::new(vectors), operations, sources, values };
-    for (position, _) in formula.live().into_iter().enumerate().filter(|&(_, is_live)| is_live) {
-        // Constants and inputs are made where they are first used.
-        if !operations[position].operands.is_empty() {
-            let (width, values) = selector.operation(&operations[position]);
-            selector.values[position][width / 8] = values;
-        }
-        for (result, _) in formula.results.iter().enumerate().filter(|&(_, &of)| of == position) {
-            let (array, scale) = (sources.len() + result, result_widths[result]);
-            let values = selector.value(position, scale.max(4));
-            let count = vectors.lanes * vectors.count / values.len();
-            for (n, value) in values.into_iter().enumerate() {
-                selector.body.store(Access { array, scale, first: n * count }, count, value);
-            }
-        }
-    }
-    selector.body
-}
-
-impl Selector<'_> {
-    fn constant(&self, position: usize) -> Option<u64> {
-        if let Constant(bits) = self.operations[position].primitive { Some(bits) } else { None }
+    fn constant(&mut self, bits: u64, width: usize) -> Value {
+        self.splat(bits, width)
     }
 
-    /// The bytes in a lane.
-    fn width(&self, position: usize) -> usize {
-        match self.operations[position].kind {
-            Kind::Mask if !self.values[position][0].is_empty() => 4,
-            Kind::Mask if !self.values[position][1].is_empty() => 8,
-            Kind::Mask | Kind::Word => 4,
-            Kind::Long => 8,
+    fn uniform(&mut self, array: usize, width: usize) -> Value {
+        self.broadcast(array, width)
+    }
+
+    fn read(&mut self, access: Access, count: usize) -> Value {
+        self.load(access, count)
+    }
+
+    fn write(&mut self, access: Access, count: usize, value: Value) {
+        self.store(access, count, value);
+    }
+
+    fn resize(&mut self, primitive: Primitive, x: &[Values]) -> Values {
+        match primitive {
+            Extend(true) => self.widened(SIGN_EXTEND, &x[0]),
+            Extend(false) => self.widened(ZERO_EXTEND, &x[0]),
+            Promote => self.widened(PROMOTE, &x[0]),
+            FloatOfSigned => self.widened(DOUBLE_OF_SIGNED, &x[0]),
+            Join => self.joined(&x[0], &x[1]),
+            Demote => self.demoted(&x[0]),
+            _ => self.halves(&x[0], primitive == HighHalf),
         }
     }
 
-    fn value(&mut self, position: usize, width: usize) -> Values {
-        let (vectors, body) = (self.body.vectors, &mut self.body);
-        let [words, longs] = &self.values[position];
-        let registers = vectors.count * if width == 8 { vectors.parts() } else { 1 };
-        let values = match self.operations[position].primitive {
-            _ if !self.values[position][width / 8].is_empty() => {
-                return self.values[position][width / 8].clone();
-            }
-            Constant(bits) => Values::from_elem(body.splat(bits, width), registers),
-            // Loading it again takes less than keeping it.
-            Input(array) if self.sources[array].is_uniform => {
-                return Values::from_elem(
-                    body.broadcast(array, self.sources[array].width),
-                    registers,
-                );
-            }
-            Input(array) => {
-                let (scale, count) =
-                    (self.sources[array].width, vectors.lanes * vectors.count / registers);
-                (0..registers)
-                    .map(|n| body.load(Access { array, scale, first: n * count }, count))
-                    .collect()
-            }
-            _ if width == 8 => body.widened(SIGN_EXTEND, words),
-            _ => body.halves(longs, false),
-        };
-        self.values[position][width / 8] = values.clone();
-        values
-    }
-
-    /// The width of the result's lanes, and its registers.
-    fn operation(
+    fn compute(
         &mut self,
-        Operation { primitive, kind, operands }: &Operation,
-    ) -> (usize, Values) {
-        let widths =
-            operands.iter().skip(usize::from(*primitive == Select)).map(|&x| self.width(x));
-        let width = widths.max().unwrap_or(4);
-        let x: SmallVec<[Values; 3]> = operands.iter().map(|&x| self.value(x, width)).collect();
-        let constants: SmallVec<[_; 3]> = operands.iter().map(|&x| self.constant(x)).collect();
-        let body = &mut self.body;
-        match *primitive {
-            Extend(is_signed) => {
-                (8, body.widened(if is_signed { SIGN_EXTEND } else { ZERO_EXTEND }, &x[0]))
-            }
-            Promote => (8, body.widened(PROMOTE, &x[0])),
-            FloatOfSigned if *kind == Kind::Long => (8, body.widened(DOUBLE_OF_SIGNED, &x[0])),
-            Join => (8, body.joined(&x[0], &x[1])),
-            LowHalf | HighHalf => (4, body.halves(&x[0], *primitive == HighHalf)),
-            Demote => (4, body.demoted(&x[0])),
-            _ => {
-                let each = (0..x[0].len()).map(|n| {
-                    let sources: Values = x.iter().map(|values| values[n]).collect();
-                    Lanes { body, width }.compute(*primitive, &sources, &constants)
-                });
-                (width, each.collect())
-            }
-        }
+        primitive: Primitive,
+        width: usize,
+        x: &[Value],
+        constants: &[Option<u64>],
+    ) -> Value {
+        Lanes { body: self, width }.compute(primitive, x, constants)
     }
 }
 

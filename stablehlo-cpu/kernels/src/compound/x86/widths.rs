@@ -1,12 +1,12 @@
 //! Moves lanes between vectors of words and vectors of longs, which take twice the registers.
 
 use iced_x86::Code::*;
-use smallvec::SmallVec;
 
 use super::codes::{DEMOTE, SET_UPPER_HALF, UPPER_HALF};
 use super::instruction::{Body, Codes, Form, Value};
+use crate::compound::turn::Registers;
 
-pub(super) type Values = SmallVec<[Value; 4]>;
+pub(super) type Values = Registers<Value>;
 
 impl Body {
     fn upper_half(&mut self, value: Value) -> Value {

@@ -95,6 +95,7 @@ pub(super) fn define<C: Consumer>(c: C, from: ElementType, to: ElementType) -> O
 /// The integer is in the low bits: adding 2^23 moves a whole number there.
 #[inline(always)]
 fn narrow_unsigned<T: Real>(x: T, largest: f64) -> T::Bits {
-    let within = x.if_greater(T::of(0.0)).if_less(T::of(largest));
+    // Choosing zero by an order alone becomes an Arm instruction that keeps a signalling NaN.
+    let within = T::select(x.is_number(), clamp(x, 0.0, largest), T::of(0.0));
     (within.rounded(Rounding::TowardZero) + T::of((1_u64 << T::FRACTION_BITS) as f64)).bits()
 }

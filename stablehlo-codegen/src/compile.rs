@@ -42,7 +42,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Schedule> {
     decomposing.most_operands = (options.target.max_bindings - 1) / 2;
     stablehlo_passes::inline(&mut module, &is_ours)?;
     stablehlo_passes::decompose(&mut module, &decomposing, &is_ours)?;
-    stablehlo_passes::simplify(&mut module, false)?;
+    stablehlo_cpu::simplify(&mut module, false)?;
 
     let main = module[module.main()?].body();
     let mut compiler = Compiler {

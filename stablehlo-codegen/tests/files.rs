@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::Path;
 
-use stablehlo_codegen::passes::{DecomposeOptions, decompose, inline, simplify};
+use stablehlo_codegen::passes::{DecomposeOptions, decompose, inline};
 use stablehlo_codegen::{Options, Target, Tuning, compile, render};
 use stablehlo_ir::replica_groups::Grid;
 use stablehlo_ir::{Module, Op, Operation, Result};
@@ -38,7 +38,7 @@ fn output(program: &str) -> Result<String> {
         if stage == "decompose" {
             decompose(&mut module, &DecomposeOptions::new(Grid::new(2, 1)?), &|_, _| true)?;
         }
-        simplify(&mut module, false)?;
+        stablehlo_cpu::simplify(&mut module, false)?;
         stablehlo_ir::verify(&module)?;
         return Ok(module.to_string());
     }

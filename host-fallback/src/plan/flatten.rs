@@ -2,9 +2,7 @@
 
 use pjrt_plugin_sdk::ir::limits::MAX_OPS;
 use pjrt_plugin_sdk::ir::{Module, Op, Operation, Result};
-use stablehlo_passes::{
-    DecomposeOptions, decompose, decomposed_alone, drop_barriers, inline, simplify,
-};
+use stablehlo_passes::{DecomposeOptions, decompose, decomposed_alone, drop_barriers, inline};
 
 use super::sides::Abilities;
 
@@ -31,7 +29,7 @@ pub(super) fn flatten(module: &Module, abilities: Abilities) -> Result<Module> {
     };
     let mut flat = module.clone();
     inline(&mut flat, &is_refused)?;
-    simplify(&mut flat, abilities.flushes_subnormals)?;
+    stablehlo_cpu::simplify(&mut flat, abilities.flushes_subnormals)?;
     decompose(&mut flat, &options, &gains)?;
     drop_barriers(&mut flat, &is_refused)?;
     Ok(flat)

@@ -1,8 +1,9 @@
-//! Computes small ops on constants with the engine of `stablehlo-cpu`, so that they have the bits that
-//! they would have on the CPU.
+//! Computes small ops on constants.
 
-use stablehlo_cpu::{Engine, LoneDevice, Options};
 use stablehlo_ir::{Builder, Literal, Module, Op, Operation, Result, TensorType, Value};
+
+/// Gives the one result of a module that takes no arguments, or `None` to leave it to the backend.
+pub type Evaluate<'a> = &'a dyn Fn(&Module) -> Option<Literal>;
 
 /// Larger constants cost more to keep than to compute.
 const MAX_ELEMENTS: usize = 1024;
@@ -26,7 +27,7 @@ fn splat_of(module: &Module, value: Value) -> Option<Literal> {
 pub(crate) fn fold(
     builder: &mut Builder,
     operation: &Operation,
-    flush_subnormals: bool,
+    evaluate: Evaluate,
 ) -> Result<Option<Value>> {
     let (module, op, operands) = (builder.module(), operation.op(), operation.operands());
     let moves_data = matches!(
@@ -49,40 +50,32 @@ pub(crate) fn fold(
             .cloned()
     };
     if let Some(literals) = operands.iter().map(small).collect::<Option<Vec<_>>>() {
-        return Ok(
-            evaluate(op, literals, ty, flush_subnormals).map(|result| builder.constant(result))
-        );
+        return Ok(applied(op, literals, ty)
+            .and_then(|module| evaluate(&module))
+            .map(|result| builder.constant(result)));
     }
     let splats = operands
         .iter()
         .map(|&value| splat_of(module, value))
         .collect::<Option<Vec<_>>>()
         .filter(|_| !moves_data);
-    let Some(scalar) = splats.and_then(|splats| {
-        evaluate(op, splats, TensorType::scalar(ty.element()), flush_subnormals)
-    }) else {
+    let Some(scalar) =
+        splats.and_then(|splats| evaluate(&applied(op, splats, TensorType::scalar(ty.element()))?))
+    else {
         return Ok(None);
     };
     let scalar = builder.constant(scalar);
     builder.broadcast_in_dim(scalar, ty.dims(), &[]).map(Some)
 }
 
-/// `None` if the engine refuses, which is then the backend's to report.
-fn evaluate(
-    op: &Op,
-    operands: Vec<Literal>,
-    ty: TensorType,
-    flush_subnormals: bool,
-) -> Option<Literal> {
+/// A module that applies an op to constants.
+fn applied(op: &Op, operands: Vec<Literal>, ty: TensorType) -> Option<Module> {
     let mut module = Module::new();
     let body = |builder: &mut Builder, _: &[Value]| {
         let operands: Vec<_> =
             operands.into_iter().map(|literal| builder.constant(literal)).collect();
-        Ok(vec![builder.typed(op.clone(), &operands, ty.clone())])
+        Ok(vec![builder.typed(op.clone(), &operands, ty)])
     };
     module.build_function("main", [], body).ok()?;
-    let engine =
-        Engine::new(&module, &Options::default().flush_subnormals(flush_subnormals)).ok()?;
-    let result = engine.run(Vec::new(), &LoneDevice).ok()?.pop()?.into_tensor().ok()?;
-    Literal::new(ty, result.bytes()).ok()
+    Some(module)
 }

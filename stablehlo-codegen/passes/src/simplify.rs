@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 use stablehlo_ir::{Module, Op, OpId, Operation, RegionId, Result, Value};
 
-use crate::fold::fold;
+use crate::fold::{Evaluate, fold};
 use crate::select::{Selector, rewrite_main};
 
 /// Folds small constants, merges equal ops, takes tuples apart, and drops what does nothing or is
-/// not used. Folding takes subnormal numbers as zero if the device does.
-pub fn simplify(module: &mut Module, flush_subnormals: bool) -> Result<()> {
+/// not used. `stablehlo_cpu::simplify` is this, with its engine to evaluate the constants.
+pub fn simplify(module: &mut Module, evaluate: Evaluate) -> Result<()> {
     module.rewrite(|builder, id| {
         let (module, operation) = (builder.module(), &builder.module()[id]);
         if let Some(value) = same_value(module, operation) {
@@ -20,9 +20,7 @@ pub fn simplify(module: &mut Module, flush_subnormals: bool) -> Result<()> {
                 .is_some_and(|op| matches!(op.op(), Op::Constant(_) | Op::BroadcastInDim(_)))
         };
         match operation.operands().iter().all(is_known).then(|| operation.clone()) {
-            Some(operation) => {
-                Ok(fold(builder, &operation, flush_subnormals)?.map(|value| vec![value]))
-            }
+            Some(operation) => Ok(fold(builder, &operation, evaluate)?.map(|value| vec![value])),
             None => Ok(None),
         }
     })?;

@@ -1,6 +1,6 @@
 //! The optimising engine, which gives the evaluator's answers quickly.
 //!
-//! `lower` turns a module into a `graph` of a few kinds of node, in which shape ops are only
+//! Once its `rare_ops` are decomposed, `lower` turns a module into a `graph` of a few kinds of node, in which shape ops are only
 //! strides. `schedule` groups elementwise nodes into `fusion`s and orders the rest, giving a
 //! `routine`. Whatever has no node is left to the evaluator, an op at a time. Machine code is made
 //! only for what turns out to be hot: for fusions, and in `native` for loops over a few scalars. Other
@@ -21,6 +21,7 @@ mod node_id;
 mod origin;
 mod packing;
 mod planned;
+mod rare_ops;
 mod routine;
 mod schedule;
 mod tasks;
@@ -69,7 +70,9 @@ impl Engine {
     /// Checks a module and prepares it, in time proportional to its size. Whatever cannot be run
     /// is refused here, with the name and source location of the op.
     pub fn new(module: &Module, options: &Options) -> Result<Self> {
-        let body = module[options.checked_entry(module)?].body();
+        let entry = options.checked_entry(module)?;
+        let module = &*rare_ops::decomposed(module, options)?;
+        let body = module[entry].body();
         let graph = lower::entry(module, body, options)?;
         Ok(Self(Arc::new(Prepared {
             routine: schedule::routine(&graph, module),

@@ -1,7 +1,6 @@
 //! The custom calls that hosts send.
 
-use stablehlo_ir::op::CustomCall;
-use stablehlo_ir::{Attribute, ElementKind, ElementType, Op, Operation, TensorType, Type};
+use stablehlo_ir::{Attribute, ElementKind, ElementType, Op, TensorType, Type};
 
 use super::arrays::elementwise;
 use super::call::Call;
@@ -34,10 +33,6 @@ pub(super) fn action(site: &Site) -> Result<Option<Action>> {
             Error::unsupported(format!("the target @{target} is not supported, and has no handler"))
         })?,
     }))
-}
-
-pub(crate) fn top_k_is_largest(operation: &Operation, call: &CustomCall) -> bool {
-    call.setting(operation.attributes(), "largest").and_then(Attribute::as_bool).unwrap_or(true)
 }
 
 impl Call<'_> {
@@ -86,7 +81,8 @@ impl Call<'_> {
         self.require(operand.element().kind() != ElementKind::Complex, "a real operand")?;
         let (&length, batch) = operand.dims().split_last().ok_or_else(|| self.breaks("an axis"))?;
         let k = self.number_below("k", length + 1)?;
-        let largest = top_k_is_largest(self.site.operation, self.op);
+        let largest = self.op.setting(self.site.operation.attributes(), "largest");
+        let largest = largest.and_then(Attribute::as_bool).unwrap_or(true);
         let values = operand.with_dims([batch, &[k]].concat())?;
         self.returns(&[&values, &values.with_element(ElementType::I32)?])?;
         Ok(variadic(move |mut x| sort::top_k(x.remove(0), k, largest)))

@@ -16,7 +16,6 @@ use std::sync::Arc;
 
 use stablehlo_ir::{FunctionId, Module, Op, Operation, RegionId, Type, Value};
 
-pub(crate) use self::custom_calls::top_k_is_largest;
 use self::region_plan::{Action, Step};
 pub(crate) use self::region_plan::{RegionPlan, Source};
 use self::site::Site;

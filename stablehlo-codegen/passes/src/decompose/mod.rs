@@ -15,5 +15,5 @@ mod rules;
 mod windows;
 mod writer;
 
-pub use pass::{can_decompose, decompose, decomposed_alone};
+pub use pass::{can_decompose, decompose, decompose_functions, decomposed_alone};
 pub use rules::DecomposeOptions;

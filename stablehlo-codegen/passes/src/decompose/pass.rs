@@ -1,11 +1,14 @@
 //! Applies the rules until none is left to apply.
 
-use stablehlo_ir::{Builder, Copier, Module, Operation, Result, Value};
+use std::borrow::Cow;
+
+use rustc_hash::FxHashSet;
+use stablehlo_ir::{Builder, Copier, Module, OpId, Operation, Result, Value};
 
 use super::rules::{DecomposeOptions, apply, has_rule};
 use super::writer::Writer;
 use crate::inline::inline;
-use crate::select::{Selector, rewrite_main};
+use crate::select::{Selector, rewrite_chosen, rewrite_main};
 
 /// Whether [`decompose`] always replaces the op. It also changes some forms of common ops.
 pub fn can_decompose(module: &Module, operation: &Operation) -> bool {
@@ -18,12 +21,39 @@ pub fn decompose(module: &mut Module, options: &DecomposeOptions, selects: Selec
     let applies = |module: &Module, operation: &Operation| {
         options.changes(module, operation) && selects(module, operation)
     };
-    while rewrite_main(module, applies, |builder, operation| {
-        Writer::run(builder, operation, |writer| apply(writer, operation, options)).map(Some)
-    })? {
+    while rewrite_main(module, applies, |builder, op| expand(builder, op, options).map(Some))? {
         inline(module, selects)?;
     }
     Ok(())
+}
+
+/// As [`decompose`], in every function, for a backend that runs calls. The module is copied only if
+/// it changes.
+pub fn decompose_functions<'m>(
+    module: &'m Module,
+    options: &DecomposeOptions,
+    selects: Selector,
+) -> Result<Cow<'m, Module>> {
+    let mut module = Cow::Borrowed(module);
+    loop {
+        let applies =
+            |&id: &OpId| selects(&module, &module[id]) && options.changes(&module, &module[id]);
+        let chosen: FxHashSet<_> = module.walk().filter(applies).collect();
+        if chosen.is_empty() {
+            return Ok(module);
+        }
+        rewrite_chosen(module.to_mut(), &chosen, |builder, op| {
+            expand(builder, op, options).map(Some)
+        })?;
+    }
+}
+
+fn expand(
+    builder: &mut Builder,
+    operation: &Operation,
+    options: &DecomposeOptions,
+) -> Result<Vec<Value>> {
+    Writer::run(builder, operation, |writer| apply(writer, operation, options))
 }
 
 /// A module whose entry point is what [`decompose`] would make of this op, if it would change it.
@@ -45,9 +75,7 @@ pub fn decomposed_alone(
         copier.bind(&inputs, params);
         let results = copier.operation(builder, operation)?;
         let copy = results.first().and_then(|&result| builder.module().producer(result)).cloned();
-        copy.map_or(Ok(results), |copy| {
-            Writer::run(builder, &copy, |writer| apply(writer, &copy, options))
-        })
+        copy.map_or(Ok(results), |copy| expand(builder, &copy, options))
     };
     alone.build_function("main", module.types(&inputs), body).ok()?;
     alone.remove_dead_code();

@@ -26,22 +26,11 @@ const LARGE_OPERAND: usize = 1 << 14;
 impl Lowerer<'_> {
     pub(super) fn dot(
         &mut self,
-        op: &Op,
+        dot: &DotGeneral,
         operands: [&Array; 2],
         value: Value,
         ty: &TensorType,
     ) -> Option<Array> {
-        let dot = match op {
-            Op::DotGeneral(dot)
-                if dot.lhs_precision_type.is_some() || dot.rhs_precision_type.is_some() =>
-            {
-                return None;
-            }
-            Op::DotGeneral(dot) => dot,
-            _ => &DotGeneral::default()
-                .lhs_contracting_dimensions(vec![operands[0].rank() - 1])
-                .rhs_contracting_dimensions(vec![0]),
-        };
         let [lhs, rhs] = self.graph.factors(operands, ty.element())?;
         let result = self.result_layout(value, ty);
         let mut out = result.strides.iter().copied();

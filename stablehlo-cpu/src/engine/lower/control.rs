@@ -106,7 +106,7 @@ impl Lowerer<'_> {
             .partition(|&value| self.constant_of(value).is_none())
     }
 
-    fn constant_of(&self, value: Value) -> Option<crate::scalar::Bits> {
+    pub(super) fn constant_of(&self, value: Value) -> Option<crate::scalar::Bits> {
         match &self.values[value.index()][..] {
             [array] if array.count() > 0 => self.graph.uniform_array(array),
             _ => None,

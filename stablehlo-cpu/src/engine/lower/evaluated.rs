@@ -11,7 +11,7 @@ use crate::engine::context::Task;
 use crate::engine::graph::Action;
 use crate::engine::packing;
 use crate::error::Result;
-use crate::plan::{Prepared, top_k_is_largest};
+use crate::plan::Prepared;
 
 /// What the evaluator may take for each element that it reads or writes.
 const ELEMENT_NANOSECONDS: usize = 100;
@@ -52,18 +52,13 @@ impl Lowerer<'_> {
     ) -> Result<Option<Arrays>> {
         let Op::CustomCall(call) = operation.op() else { return Ok(None) };
         let target = call.call_target_name.as_str();
-        if self.is_external(operation.op())
-            || !["Sharding", "mhlo.erf", "mhlo.topk"].contains(&target)
-        {
+        if self.is_external(operation.op()) || !["Sharding", "mhlo.erf"].contains(&target) {
             return Ok(None);
         }
         self.evaluator.prepare_alone(operation)?;
         Ok(match target {
             "Sharding" => Some(x.into()),
-            "mhlo.erf" => {
-                self.graph.vector(Function::Erf, &[&x[0]], result.element()).map(|y| [y].into())
-            }
-            _ => self.graph.top_k(&x[0], result.dims(), top_k_is_largest(operation, call)),
+            _ => self.graph.vector(Function::Erf, &[&x[0]], result.element()).map(|y| [y].into()),
         })
     }
 }

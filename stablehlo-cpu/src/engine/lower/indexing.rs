@@ -52,9 +52,7 @@ impl Lowerer<'_> {
             .zip(&op.update_window_dims)
             .for_each(|(&axis, &of)| window[axis] = updates.shape[of]);
         let can_straddle = op.scatter_dims_to_operand_dims.iter().any(|&axis| window[axis] > 1);
-        let is_promoted =
-            self.module.tensor_type(body.params()[0]).ok()?.element() != operand.element;
-        if is_promoted || can_straddle && !self.options.drop_partial_windows {
+        if can_straddle && !self.options.drop_partial_windows {
             return None;
         }
         let axes = IndexAxes {

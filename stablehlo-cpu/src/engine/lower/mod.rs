@@ -20,6 +20,7 @@ mod packed_terms;
 mod padding;
 mod reducers;
 mod reductions;
+mod sequential;
 mod shape;
 mod sorting;
 mod windows;
@@ -175,9 +176,7 @@ impl Lowerer<'_> {
             Op::Constant(op) | Op::SdyConstant(op) => Some(self.constant(&op.value)?),
             Op::Convolution(op) => self.convolution(op, [&x[0], &x[1]], first, result),
             Op::CustomCall(_) => return self.custom_call(operation, &x, result),
-            Op::Dot(_) | Op::DotGeneral(_) => {
-                self.dot(operation.op(), [&x[0], &x[1]], first, result)
-            }
+            Op::DotGeneral(op) => self.dot(op, [&x[0], &x[1]], first, result),
             Op::DynamicSlice(_) => self.graph.dynamic_slice(&x[0], &x[1..], result.dims()),
             Op::DynamicUpdateSlice => self.graph.dynamic_update_slice(&x[0], &x[1], &x[2..]),
             Op::Fft(op) => self.graph.fourier(op, &x[0], result),
@@ -188,7 +187,6 @@ impl Lowerer<'_> {
                 return Ok(self.reduce_window(op, regions[0], &x, result.dims()));
             }
             Op::Scatter(op) => self.scatter(op, regions[0], &x),
-            Op::SelectAndScatter(op) => self.select_and_scatter(op, regions, &x),
             Op::Sort(op) => return Ok(self.sort(op, operation, &x)),
             op if op.is_elementwise() || *op == Op::BitcastConvert => {
                 self.graph.apply(op, &x.iter().collect::<SmallVec<[_; 3]>>(), result.element())

@@ -10,8 +10,6 @@ use crate::engine::graph::{Graph, Kind};
 use crate::strided::{other_axes, pick};
 use crate::tensor::Dims;
 
-/// Any reducer is written out for up to this many terms.
-pub(super) const MAX_UNROLLED_TERMS: usize = 32;
 /// Longer folds go in blocks of half as many terms, and then over the blocks' totals. That bounds
 /// the rounding error, and gives threads parts to share.
 const LONGEST_ROW: usize = 2048;
@@ -42,7 +40,7 @@ impl Lowerer<'_> {
         }
         let order = [&kept[..], &other_axes(inputs[0].rank(), &[&kept])].concat();
         let inputs: Arrays = inputs.iter().map(|input| input.permuted(&order)).collect();
-        self.unroll(region, &inputs, initial, kept.len())
+        self.fold_in_turn(region, &inputs, initial, kept.len())
     }
 
     pub(super) fn fold_with_lone_op(
@@ -58,29 +56,6 @@ impl Lowerer<'_> {
             true => Some(total),
             false => self.graph.binary(op, initial, &total),
         }
-    }
-
-    /// Folds all axes from `rank` on, one term after another.
-    pub(super) fn unroll(
-        &mut self,
-        region: RegionId,
-        inputs: &[Array],
-        mut totals: Arrays,
-        rank: usize,
-    ) -> Option<Arrays> {
-        let (kept, folded): (Dims, Dims) =
-            ((0..rank).collect(), (rank..inputs[0].rank()).collect());
-        let count = Some(inputs[0].permuted(&folded).count())
-            .filter(|&count| count <= MAX_UNROLLED_TERMS)?;
-        for term in 0..count {
-            let at = |input: &Array| Array {
-                offset: input.permuted(&folded).layout().at(term),
-                ..input.permuted(&kept)
-            };
-            totals.extend(inputs.iter().map(at));
-            totals = self.lift(region, &totals, &inputs[0].shape[..rank])?;
-        }
-        Some(totals)
     }
 }
 

@@ -5,15 +5,11 @@ use stablehlo_ir::{ElementType, Op, TensorType};
 use crate::engine::array::Array;
 use crate::engine::graph::{Graph, Kind};
 use crate::ops::shape::Padding;
-use crate::tensor::Dims;
 
 impl Graph {
     pub(super) fn rearrange(&mut self, op: &Op, x: &[Array], result: &TensorType) -> Option<Array> {
         let shape = result.dims();
         Some(match op {
-            Op::Broadcast(op) => {
-                x[0].broadcast(&(op.broadcast_sizes.len()..shape.len()).collect::<Dims>(), shape)
-            }
             Op::BroadcastInDim(op) => x[0].broadcast(&op.broadcast_dimensions, shape),
             Op::Concatenate(_) if x.len() == 1 => x[0].clone(),
             Op::Concatenate(op) => self.concatenate(x, op.dimension, shape),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stablehlo_cpu_kernels::{Function, Ranking};
 use stablehlo_ir::op::{ComparisonDirection, Sort};
-use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, Operation, RegionId};
+use stablehlo_ir::{BinaryOp, ElementType, Op, Operation, RegionId};
 
 use super::{Arrays, Lowerer, Readers};
 use crate::engine::array::Array;
@@ -12,7 +12,6 @@ use crate::engine::context::Fill;
 use crate::engine::graph::{Graph, Kind};
 use crate::engine::node_id::Id;
 use crate::error::Error;
-use crate::scalar::Bits;
 use crate::tensor::Dims;
 
 impl Lowerer<'_> {
@@ -113,16 +112,6 @@ impl Graph {
         }
         pairs.push(operands(id, Function::Compare(ComparisonDirection::Lt))?);
         Some(pairs)
-    }
-
-    pub(super) fn top_k(&mut self, x: &Array, shape: &[usize], largest: bool) -> Option<Arrays> {
-        let key =
-            if x.element.kind() == ElementKind::Float { self.order_key(x)? } else { x.clone() };
-        let key = self.flat(&key);
-        let ranks = self.rank(key, largest, &x.shape, shape)?;
-        let positions =
-            self.binary_with(BinaryOp::Remainder, &ranks, x.shape[x.rank() - 1] as Bits)?;
-        Some([self.take(x, &ranks, &[], shape), positions].into_iter().collect())
     }
 
     /// The offsets of the first elements of each row of `keys`, as many as fill `kept`.

@@ -1,13 +1,13 @@
-//! `reduce_window` and `select_and_scatter`.
+//! `reduce_window`.
 
 use std::sync::Arc;
 
-use stablehlo_cpu_kernels::{Combiner, Fold};
-use stablehlo_ir::op::ComparisonDirection::{Ge, Lt};
-use stablehlo_ir::op::{ReduceWindow, SelectAndScatter};
+use stablehlo_cpu_kernels::Fold;
+use stablehlo_ir::op::ReduceWindow;
 use stablehlo_ir::{BinaryOp, ElementType, RegionId};
 
-use super::reductions::{MAX_UNROLLED_TERMS, combiner};
+use super::reductions::combiner;
+use super::sequential::MAX_UNROLLED_TERMS;
 use super::{Arrays, Lowerer};
 use crate::engine::array::Array;
 use crate::engine::context::Fill;
@@ -84,68 +84,23 @@ impl Lowerer<'_> {
             .zip(initial)
             .map(|(input, value)| self.graph.windows(input, value, window, shape));
         let windows: Arrays = windows.collect::<Option<_>>()?;
-        let within: Dims = (shape.len()..2 * shape.len()).collect();
-        self.unroll(region, &windows, initial.iter().cloned().collect(), shape.len()).or_else(
-            || Some([self.fold_with_lone_op(region, &windows[0], &initial[0], &within)?].into()),
-        )
-    }
-
-    /// Finds the position that each window selects, and scatters to those.
-    pub(super) fn select_and_scatter(
-        &mut self,
-        op: &SelectAndScatter,
-        regions: &[RegionId],
-        x: &[Array],
-    ) -> Option<Array> {
-        let (operand, source, initial) = (&x[0], &x[1], &x[2]);
-        let combiner = Combiner::new(self.module.lone_op(regions[1])?, source.element)?;
-        let is_promoted = self.promote(regions[1], &x[1..2])?[0].element != source.element;
-        i32::try_from(operand.count()).ok().filter(|_| !is_promoted)?;
-
-        let (window, rank) = (WindowAxis::of_selection(op), operand.rank());
-        let (zero, nowhere) = (
-            self.graph.scalar(ElementType::I32, 0),
-            self.graph.scalar(ElementType::I32, u32::MAX.into()),
-        );
-        let positions = self.graph.positions(ElementType::I32, &operand.shape);
-        let windows = [
-            self.graph.windows(operand, initial, &window, &source.shape)?,
-            self.graph.windows(&positions, &nowhere, &window, &source.shape)?,
-        ];
-        let (between, within): (Dims, Dims) = ((0..rank).collect(), (rank..2 * rank).collect());
-        let count = Some(windows[0].permuted(&within).count())
-            .filter(|&count| count <= MAX_UNROLLED_TERMS)?;
-        let at = |term| {
-            windows.each_ref().map(|x| Array {
-                offset: x.permuted(&within).layout().at(term),
-                ..x.permuted(&between)
-            })
-        };
-        let mut best = at(0);
-        for next in (1..count).map(at) {
-            let mut keep = self
-                .lift(regions[0], &[best[0].clone(), next[0].clone()], &source.shape)?
-                .remove(0);
-            if windows[1].node != positions.node {
-                let (is_padding, has_one) = (
-                    self.graph.compare(Lt, &next[1], &zero)?,
-                    self.graph.compare(Ge, &best[1], &zero)?,
-                );
-                keep = self.graph.binary(BinaryOp::Or, &keep, &is_padding)?;
-                keep = self.graph.binary(BinaryOp::And, &keep, &has_one)?;
+        let (between, within): (Dims, Dims) =
+            ((0..shape.len()).collect(), (shape.len()..2 * shape.len()).collect());
+        if windows[0].permuted(&within).count() > MAX_UNROLLED_TERMS {
+            // The fold reads along whichever of the two has the longer runs of neighbours.
+            let run = |axes: &[usize]| {
+                let inner = windows[0].permuted(axes).layout().axes()[0];
+                if inner.stride == 1 { inner.size } else { 0 }
+            };
+            let (terms, axes) = match run(&between) > run(&within) {
+                true => (windows[0].permuted(&[&within[..], &between].concat()), &between),
+                false => (windows[0].clone(), &within),
+            };
+            if let Some(totals) = self.fold_with_lone_op(region, &terms, &initial[0], axes) {
+                return Some([totals].into());
             }
-            best = [
-                self.graph.select(&keep, &best[0], &next[0])?,
-                self.graph.select(&keep, &best[1], &next[1])?,
-            ];
         }
-        Some(self.graph.put(
-            &initial.spread(&operand.shape),
-            &best[1],
-            source,
-            &Dims::from_elem(1, rank),
-            Some(combiner),
-        ))
+        self.fold_in_turn(region, &windows, initial.iter().cloned().collect(), shape.len())
     }
 }
 

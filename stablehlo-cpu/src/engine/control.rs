@@ -32,13 +32,11 @@ impl LoopRunner {
 
     /// Counts an iteration, and runs all the rest if the loop has a faster form by now.
     fn finish_if_hot(&self, values: &mut [Storage], context: &Context) -> Option<Result<()>> {
-        let (Loop { condition, body }, tiering) = (&*self.repeated, context.tiering);
-        let steps = 1 + condition.routine.steps.len() + body.routine.steps.len();
-        let nanoseconds = steps * STEP_NANOSECONDS;
+        let (nanoseconds, tiering) =
+            (self.repeated.step_count() * STEP_NANOSECONDS, context.tiering);
         #[cfg(feature = "cranelift")]
-        if let Some(code) = self
-            .code
-            .get(nanoseconds, tiering, &tiering.loops, || Code::compile(&self.repeated, steps))
+        if let Some(code) =
+            self.code.get(nanoseconds, tiering, &tiering.loops, || Code::compile(&self.repeated))
         {
             return Some(code.run(values));
         }

@@ -11,6 +11,8 @@ pub(super) struct Access<'a> {
     pub(super) root: Id,
     pub(super) inputs: &'a [Id],
     pub(super) outputs: &'a [Id],
+    /// The bytes that it holds only while it runs.
+    pub(super) buffer: usize,
 }
 
 impl Footprint {
@@ -64,7 +66,7 @@ impl Footprint {
             }
             _ => sum(step.inputs).saturating_add(written),
         };
-        Self { bytes_accessed, ..Self::default() }
+        Self { bytes_accessed, temporary_bytes: step.buffer, ..Self::default() }
     }
 
     /// Of bodies that run one at a time.

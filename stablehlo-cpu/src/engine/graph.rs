@@ -90,6 +90,11 @@ impl Loop {
     pub(super) fn state_count(&self) -> usize {
         self.body.graph.results.len()
     }
+
+    /// The steps of a turn, with one for the loop itself.
+    pub(super) fn step_count(&self) -> usize {
+        1 + self.condition.routine.steps.len() + self.body.routine.steps.len()
+    }
 }
 
 impl Node {

@@ -22,10 +22,11 @@ pub(super) struct Planned {
 
 impl Routine {
     pub(super) fn new(graph: &Graph, plan: Vec<Planned>, nanoseconds: usize) -> Self {
-        let accesses = plan.iter().map(|Planned { root, inputs, outputs, .. }| Access {
+        let accesses = plan.iter().map(|Planned { root, work, inputs, outputs, .. }| Access {
             root: *root,
             inputs,
             outputs,
+            buffer: if let Work::BatchedPut(put) = work { put.buffer_bytes() } else { 0 },
         });
         let footprint = Footprint::of(graph, accesses);
         let may_block = plan.iter().any(|step| match &graph[step.root].kind {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::context::{Context, Fill, Task};
-use super::fusion::Fusion;
+use super::fusion::{BatchedPut, Fusion};
 use super::node_id::Id;
 use super::origin::Label;
 use crate::error::Result;
@@ -23,7 +23,9 @@ pub(super) enum Work {
     /// Changes its first input, which is copied first if anything else has it.
     Update(Fill),
     Fusion(Arc<Fusion>),
-    /// A loop, a branch, an op of the evaluator's, or a scatter that computes its own updates.
+    /// As an update.
+    BatchedPut(Arc<BatchedPut>),
+    /// A loop, a branch, or an op of the evaluator's.
     Action(Task),
 }
 
@@ -39,6 +41,15 @@ impl Work {
             Self::Fill(fill, bytes) => (fill, Storage::unspecified(*bytes)?),
             Self::Update(update) => (update, values.remove(0)),
             Self::Fusion(fusion) => return fusion.run(values, context),
+            Self::BatchedPut(put) => {
+                let (mut target, mut buffer) =
+                    (values.remove(0), Storage::unspecified(put.buffer_bytes())?);
+                let inputs: SmallVec<[_; 8]> = values.iter().map(Storage::bytes).collect();
+                put.run(target.bytes_mut()?, buffer.bytes_mut()?, &inputs, context);
+                drop(inputs);
+                *values = vec![target];
+                return Ok(());
+            }
             Self::Action(task) => return task(values, context),
         };
         let inputs: SmallVec<[_; 4]> = values.iter().map(Storage::bytes).collect();

@@ -7,7 +7,7 @@ use stablehlo_cpu_kernels::{MAX_INTERLEAVED, Threads, Transfer, interleave, inte
 
 use super::context::{Fill, Task};
 use super::control::{self, LoopRunner};
-use super::fusion::Fusion;
+use super::fusion::{BatchedPut, Fusion};
 use super::graph::{Action, Graph, Kind};
 use super::node_id::Id;
 use super::routine::Work;
@@ -76,23 +76,9 @@ fn put_nanoseconds(graph: &Graph, id: Id) -> usize {
 /// A `Put` of what `updates` computes. It takes the target, the offsets and that fusion's inputs.
 pub(super) fn put_in_batches(graph: &Graph, id: Id, updates: Fusion) -> (Work, usize) {
     let Kind::Put(windows, combiner) = &graph[id].kind else { unreachable!("it has updates") };
-    let (windows, combiner) = (windows.clone(), *combiner);
-    let window_bytes = windows.layout().count() * graph[id].width();
     let nanoseconds = updates.nanoseconds.saturating_add(put_nanoseconds(graph, id));
-    let task: Task = Arc::new(move |values, context| {
-        let [target, offsets, inputs @ ..] = &mut values[..] else {
-            unreachable!("it takes these")
-        };
-        let (target, mut offsets) = (target.bytes_mut()?, offsets.bytes());
-        updates.for_each_batch(inputs, window_bytes, context, |batch| {
-            let these;
-            (these, offsets) = offsets.split_at(batch.len() / window_bytes * size_of::<i32>());
-            windows.put(target, these, batch, combiner.as_ref(), context.threads);
-        })?;
-        values.truncate(1);
-        Ok(())
-    });
-    (Work::Action(task), nanoseconds)
+    let put = BatchedPut { updates, windows: windows.clone(), combiner: *combiner };
+    (Work::BatchedPut(Arc::new(put)), nanoseconds)
 }
 
 fn assemble(width: usize, transfers: Arc<[Transfer]>) -> Fill {

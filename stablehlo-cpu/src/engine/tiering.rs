@@ -10,7 +10,8 @@ use stablehlo_cpu_kernels::FloatMode;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HotCode {
-    /// The number of fusions of elementwise ops. Only a CPU with AVX2 and FMA has any.
+    /// The number of fusions of elementwise ops. Only a CPU with AVX2 and FMA has any, or Arm
+    /// with the feature `cranelift`.
     pub fusions: usize,
     /// The number of loops. Only a build with the feature `cranelift` has any.
     pub loops: usize,

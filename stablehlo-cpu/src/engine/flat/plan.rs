@@ -7,9 +7,11 @@ use stablehlo_cpu_kernels::Transfer;
 
 use super::buffers::Buffers;
 use super::program::{Buffer, Call, Program, Span};
-use crate::engine::context::Task;
+use crate::engine::context::{Context, Task};
 use crate::engine::fusion::Fusion;
 use crate::engine::graph::{Action, Body, Graph, Kind, Loop, Node};
+#[cfg(feature = "cranelift")]
+use crate::engine::native::Code;
 use crate::engine::origin::Label;
 use crate::engine::routine::{Step, Work};
 use crate::engine::tiering::Tiering;
@@ -224,15 +226,41 @@ impl Planner<'_> {
                 });
                 vec![target]
             }
+            Work::BatchedPut(put) => {
+                let (put, target) = (put.clone(), self.own(inputs.remove(0)));
+                let buffer = self.buffers.allocate(put.buffer_bytes());
+                let run = move |written: &mut [&mut [u8]], inputs: &[&[u8]], context: &Context| {
+                    let [target, buffer] = written else { unreachable!("it was given these") };
+                    put.run(target, buffer, inputs, context);
+                    Ok(())
+                };
+                self.push(Call::Several(Box::new(run), [target, buffer].into(), inputs[..].into()));
+                self.buffers.release([&buffer]);
+                vec![target]
+            }
             Work::Fusion(fusion) => self.fusion(fusion, &inputs),
             Work::Action(task) => match &node.kind {
+                #[cfg(feature = "cranelift")]
+                Kind::Action(Action::Loop(repeated), count)
+                    if let Some(code) = Code::compile(repeated) =>
+                {
+                    let state: Vec<_> = inputs.drain(..*count).map(|x| self.own(x)).collect();
+                    let run = Box::new(
+                        move |state: &mut [&mut [u8]], captures: &[&[u8]], _: &Context| {
+                            code.run_on(state, captures);
+                            Ok(())
+                        },
+                    );
+                    self.push(Call::Several(run, state[..].into(), inputs[..].into()));
+                    state
+                }
                 Kind::Action(Action::Loop(repeated), _) => return self.repeat(repeated, inputs),
                 Kind::Action(Action::Branch(bodies), _) => return self.branch(bodies, inputs),
                 Kind::Action(Action::Evaluated(..), count) => {
                     let sizes = (1..=*count).map(|result| body.graph[step.root + result].bytes());
                     self.evaluated(task, sizes, &inputs)?
                 }
-                _ => return None,
+                _ => unreachable!("only an action has a task"),
             },
         };
         self.labels[first..].fill(step.label.clone());

@@ -15,6 +15,6 @@ mod run;
 mod tile;
 mod tiling;
 
-pub(super) use self::batches::BATCH_BYTES;
+pub(super) use self::batches::{BATCH_BYTES, BatchedPut};
 pub(super) use self::compile::{UNCACHED_BYTES, compile, fused_inputs, is_member};
 pub(super) use self::compiled::Fusion;

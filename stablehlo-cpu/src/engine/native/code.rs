@@ -22,26 +22,29 @@ pub(in crate::engine) struct Code {
 }
 
 impl Code {
-    /// `steps` is what one iteration takes without it.
-    pub(in crate::engine) fn compile(repeated: &Arc<Loop>, steps: usize) -> Option<Self> {
+    pub(in crate::engine) fn compile(repeated: &Arc<Loop>) -> Option<Self> {
         let compiler = Compiler::new(OptLevel::Speed)?;
-        let (function, sizes) = translate::function(repeated, steps, compiler.target())?;
+        let (function, sizes) = translate::function(repeated, compiler.target())?;
         let code = MachineCode::new(&compiler.compile(function)?, 0)?;
         Some(Self { code, sizes, repeated: repeated.clone() })
     }
 
     /// Runs the loop to its end, on its state and captured values.
     pub(in crate::engine) fn run(&self, values: &mut [Storage]) -> Result<()> {
-        assert!(values.iter().map(|value| value.bytes().len()).eq(self.sizes.iter().copied()));
-        let mut pointers = SmallVec::<[*const u8; 16]>::new();
-        for (position, value) in values.iter_mut().enumerate() {
-            let is_written = position < self.repeated.state_count();
-            pointers.push(if is_written {
-                value.bytes_mut()?.as_mut_ptr()
-            } else {
-                value.bytes().as_ptr()
-            });
-        }
+        let (state, captures) = values.split_at_mut(self.repeated.state_count());
+        let state = state.iter_mut().map(Storage::bytes_mut);
+        let mut state = state.collect::<Result<SmallVec<[_; 8]>>>()?;
+        self.run_on(&mut state, &captures.iter().map(Storage::bytes).collect::<SmallVec<[_; 8]>>());
+        Ok(())
+    }
+
+    /// As [`run`](Self::run). Each array is aligned for its elements.
+    pub(in crate::engine) fn run_on(&self, state: &mut [&mut [u8]], captures: &[&[u8]]) {
+        let sizes = state.iter().map(|x| x.len()).chain(captures.iter().map(|x| x.len()));
+        assert!(state.len() == self.repeated.state_count() && sizes.eq(self.sizes.iter().copied()));
+        let written = state.iter_mut().map(|x| x.as_mut_ptr().cast_const());
+        let pointers: SmallVec<[_; 16]> =
+            written.chain(captures.iter().map(|x| x.as_ptr())).collect();
         let mut caught = None;
         MachineCode::synchronize();
         // SAFETY: the code has this signature, and keeps within arrays of these sizes, since it
@@ -51,6 +54,8 @@ impl Code {
                 std::mem::transmute(self.code.entry());
             entry(pointers.as_ptr(), &mut caught);
         }
-        caught.map_or(Ok(()), |payload| panic::resume_unwind(payload))
+        if let Some(payload) = caught {
+            panic::resume_unwind(payload);
+        }
     }
 }

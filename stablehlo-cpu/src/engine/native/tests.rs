@@ -38,7 +38,7 @@ fn a_panic_in_a_kernel_ends_the_loop_and_unwinds_from_its_caller() {
         assert!(count < 3.0, "the kernel failed at {count}");
         out.copy_from_slice(&(count + 1.0).to_le_bytes());
     });
-    let code = Code::compile(&repeated, 3).expect("the loop is small");
+    let code = Code::compile(&repeated).expect("the loop is small");
     for _ in 0..2 {
         let run = || code.run(&mut [Storage::scalar(4, 0)]);
         let payload = panic::catch_unwind(AssertUnwindSafe(run)).unwrap_err();

@@ -23,7 +23,6 @@ const MAX_SCALARS: usize = 64;
 /// values, and the address at which a call leaves its panic.
 pub(super) fn function(
     repeated: &Loop,
-    steps: usize,
     target: TargetFrontendConfig,
 ) -> Option<(Function, Vec<usize>)> {
     (target.pointer_type() == types::I64).then_some(())?;
@@ -43,7 +42,7 @@ pub(super) fn function(
     let moves = repeated.body.graph.nodes.iter().filter(is_move).count();
     let mut emitter = Emitter {
         builder,
-        budget: (steps + 8 * moves) * INSTRUCTIONS_PER_STEP,
+        budget: (repeated.step_count() + 8 * moves) * INSTRUCTIONS_PER_STEP,
         versions: vec![0; repeated.state_count()],
         flush: repeated.body.graph.flush,
         caught_panic,

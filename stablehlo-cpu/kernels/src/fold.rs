@@ -141,6 +141,8 @@ impl Combiner {
         Some(match (element, op) {
             (F32, _) => floats!(op, f32),
             (F64, _) => floats!(op, f64),
+            (I8 | U8, _) => integers!(op, element == I8, i8, u8),
+            (I16 | U16, _) => integers!(op, element == I16, i16, u16),
             (I32 | U32, _) => integers!(op, element == I32, i32, u32),
             (I64 | U64, _) => integers!(op, element == I64, i64, u64),
             (Bool, BinaryOp::And) => combiner!(op, u8, 1, |a, b| a & b),

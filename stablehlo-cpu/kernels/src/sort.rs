@@ -7,13 +7,15 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use crate::heap::Block;
 use crate::threads::Threads;
 
-/// From this length on, sorting by digits beats sorting by comparison.
-const RADIX_LENGTH: usize = 1024;
+/// From this many keys on, for each byte of a key, sorting by digits beats sorting by comparison.
+const RADIX_LENGTH: usize = 32;
+/// From this length on, three long digits are quicker than four short ones.
+const LONG_DIGITS_LENGTH: usize = 1024;
 
 /// Finds which elements of each row come first.
 #[derive(Clone, Copy, Debug)]
 pub struct Ranking {
-    /// The bytes in a key: 4 or 8.
+    /// The bytes in a key: 1, 2, 4 or 8.
     pub width: usize,
     /// Keys are compared as unsigned once these bits are inverted.
     pub inverted: u64,
@@ -38,25 +40,41 @@ impl Ranking {
             let rows = keys.chunks(row_bytes).zip(order.chunks_mut(self.kept));
             for (row, (keys, order)) in (part * share..).zip(rows) {
                 let first = (row * self.length) as u32;
-                if self.width == 4 {
-                    self.rank_narrow(cast_slice(keys), first, order, cast_slice_mut(&mut memory));
-                } else {
-                    self.rank_wide(cast_slice(keys), first, order, cast_slice_mut(&mut memory));
+                let entries = cast_slice_mut(&mut memory);
+                match self.width {
+                    1 => self.rank_narrow::<u8>(keys, first, order, entries),
+                    2 => self.rank_narrow::<u16>(cast_slice(keys), first, order, entries),
+                    4 => self.rank_narrow::<u32>(cast_slice(keys), first, order, entries),
+                    _ => self.rank_wide(cast_slice(keys), first, order, cast_slice_mut(entries)),
                 }
             }
         });
         (!failed.into_inner()).then_some(())
     }
 
-    fn rank_narrow(&self, keys: &[u32], first: u32, order: &mut [u32], memory: &mut [u64]) {
+    fn rank_narrow<K: Copy + Into<u32>>(
+        &self,
+        keys: &[K],
+        first: u32,
+        order: &mut [u32],
+        memory: &mut [u64],
+    ) {
         let (mut entries, spare) = memory.split_at_mut(keys.len());
-        let entry = |(&key, position): (&u32, u32)| {
-            u64::from(key ^ self.inverted as u32) << 32 | u64::from(position)
+        let inverted = self.inverted as u32 & u32::MAX >> (32 - 8 * size_of::<K>());
+        let entry = |(&key, position): (&K, u32)| {
+            u64::from(key.into() ^ inverted) << 32 | u64::from(position)
         };
         let all = keys.iter().zip(first..).map(entry);
-        if self.kept >= RADIX_LENGTH && self.kept == self.length {
+        if self.kept >= RADIX_LENGTH * size_of::<K>() && self.kept == self.length {
             entries.iter_mut().zip(all).for_each(|(slot, entry)| *slot = entry);
-            entries = sort_by_high_half(entries, spare);
+            entries = match size_of::<K>() {
+                1 => sort_by_high_half::<256, 1>(entries, spare),
+                2 => sort_by_high_half::<256, 2>(entries, spare),
+                _ if self.length < LONG_DIGITS_LENGTH => {
+                    sort_by_high_half::<256, 4>(entries, spare)
+                }
+                _ => sort_by_high_half::<2048, 3>(entries, spare),
+            };
         } else {
             keep_least(all, entries, self.kept);
         }
@@ -89,12 +107,14 @@ fn keep_least<T: Pod + Ord>(mut all: impl Iterator<Item = T>, entries: &mut [T],
 }
 
 /// A stable radix sort, whose result is in one of the two slices.
-fn sort_by_high_half<'a>(mut entries: &'a mut [u64], mut spare: &'a mut [u64]) -> &'a mut [u64] {
-    const BITS: usize = 11;
-    let digit = |entry: u64, place: usize| (entry >> (32 + place * BITS)) as usize % (1 << BITS);
-    let mut counts = [[0u32; 1 << BITS]; 3];
+fn sort_by_high_half<'a, const BASE: usize, const DIGITS: usize>(
+    mut entries: &'a mut [u64],
+    mut spare: &'a mut [u64],
+) -> &'a mut [u64] {
+    let digit = |entry: u64, place| (entry >> (32 + place * BASE.ilog2() as usize)) as usize % BASE;
+    let mut counts = [[0u32; BASE]; DIGITS];
     for &entry in entries.iter() {
-        (0..3).for_each(|place| counts[place][digit(entry, place)] += 1);
+        (0..DIGITS).for_each(|place| counts[place][digit(entry, place)] += 1);
     }
     for (place, next) in counts.iter_mut().enumerate() {
         if next[digit(entries[0], place)] as usize == entries.len() {

@@ -51,15 +51,17 @@ impl Function {
     /// Whether its loop on this type gives NaN for some rare operands that have a result, such as
     /// huge angles. The caller computes those elements in another way.
     pub fn has_gaps(self, element: ElementType) -> bool {
-        use BinaryOp::{Atan2, Divide, Power, Remainder};
-        use UnaryOp::{Cosine, Exponential, Sine, Tan};
-        matches!(
-            (self, element),
-            (
-                Self::Unary(Cosine | Sine | Tan) | Self::Binary(Atan2),
-                ElementType::F32 | ElementType::F64
-            ) | (Self::Binary(Power | Remainder), ElementType::F32)
-                | (Self::Unary(Exponential) | Self::Binary(Divide), ElementType::C64)
-        )
+        use BinaryOp::{Divide, Power, Remainder};
+        use UnaryOp::*;
+        match element {
+            ElementType::F32 if matches!(self, Self::Binary(Power | Remainder)) => true,
+            ElementType::F32 | ElementType::F64 => matches!(self, Self::Unary(Cosine | Sine | Tan)),
+            ElementType::C64 | ElementType::C128 => matches!(
+                self,
+                Self::Unary(Exp2 | Exponential | ExponentialMinusOne | Sign | Tan | Tanh)
+                    | Self::Binary(Divide)
+            ),
+            _ => false,
+        }
     }
 }

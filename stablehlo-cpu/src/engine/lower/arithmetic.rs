@@ -25,13 +25,16 @@ fn wider(function: Function, operand: ElementType) -> Option<ElementType> {
         (_, Function::Fma) => None,
         (BF16 | F16, _) => Some(F32),
         (Bool | I8 | I16 | U8 | U16, Function::Convert(BF16 | F16)) => Some(F32),
+        // What `f32` would round is too large for `f16` anyway.
+        (I32 | I64 | U32 | U64, Function::Convert(F16)) => Some(F32),
+        (I32 | U32, Function::Convert(BF16)) => Some(F64),
         (Bool | I8 | I16 | U8 | U16, Function::Convert(to)) if to != I32 => Some(I32),
         (I8 | I16 | U8 | U16, Function::Binary(BinaryOp::Divide | BinaryOp::Remainder)) => {
             Some(I32)
         }
         (I64 | U64, Function::Convert(I8 | I16 | U8 | U16)) => Some(I32),
-        (I32 | U32 | F64, Function::Convert(C64)) => Some(F32),
-        (I32 | U32 | F32, Function::Convert(C128)) => Some(F64),
+        (I32 | I64 | U32 | U64 | F64, Function::Convert(C64)) => Some(F32),
+        (I32 | I64 | U32 | U64 | F32, Function::Convert(C128)) => Some(F64),
         _ => None,
     }
 }

@@ -155,6 +155,8 @@ impl Graph {
             |ty: &ElementType| matches!(ty.kind(), ElementKind::Signed | ElementKind::Unsigned);
         let sum = match types {
             [C64, C64, C64] | [C128, C128, C128] => result,
+            // A sum of booleans is whether any product holds.
+            [Bool, Bool, Bool] => F32,
             // Sums wrap, so only their low bits matter.
             _ if types.iter().all(is_integer) => {
                 if result.bit_width() > 32 {

@@ -8,8 +8,8 @@ use stablehlo_ir::op::ComparisonDirection::Eq;
 use stablehlo_ir::op::{Gather, Scatter};
 use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, RegionId, UnaryOp};
 
-use super::Lowerer;
 use super::reductions::{combiner, is_by_parts};
+use super::{Arrays, Lowerer};
 use crate::engine::array::Array;
 use crate::engine::graph::{Graph, Kind};
 use crate::scalar::Bits;
@@ -37,13 +37,14 @@ struct IndexAxes<'a> {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn scatter(&mut self, op: &Scatter, region: RegionId, x: &[Array]) -> Option<Array> {
-        let [operand, indices, updates] = x else { return None };
-        let body = &self.module[region];
-        let combination = match body.ops().is_empty() && body.results() == &body.params()[1..] {
-            true => None,
-            false => Some(self.module.lone_op(region)?),
-        };
+    pub(super) fn scatter(
+        &mut self,
+        op: &Scatter,
+        region: RegionId,
+        x: &[Array],
+    ) -> Option<Arrays> {
+        let (targets, rest) = x.split_at(x.len() / 2);
+        let (operand, indices, updates) = (&targets[0], &rest[0], &rest[1]);
         let mut window = Dims::from_elem(1, operand.rank());
         let spanned =
             other_axes(operand.rank(), &[&op.inserted_window_dims, &op.input_batching_dims]);
@@ -69,10 +70,16 @@ impl Lowerer<'_> {
         let order =
             [&other_axes(updates.rank(), &[&op.update_window_dims])[..], &op.update_window_dims]
                 .concat();
-        let updates = updates.permuted(&order);
-        match combination {
-            Some(op) => graph.accumulate(op, [operand, &offsets, &updates], &window),
-            None => Some(graph.put(operand, &offsets, &updates, &window, None)),
+        let updates: Arrays = rest[1..].iter().map(|updates| updates.permuted(&order)).collect();
+        let body = &self.module[region];
+        if body.results() == &body.params()[targets.len()..] && body.ops().is_empty() {
+            let put = |(target, updates)| graph.put(target, &offsets, updates, &window, None);
+            return Some(targets.iter().zip(&updates).map(put).collect());
+        }
+        let with_combiner = |op| graph.accumulate(op, [operand, &offsets, &updates[0]], &window);
+        match self.module.lone_op(region).and_then(with_combiner) {
+            Some(totals) => Some([totals].into()),
+            None => self.scatter_in_loop(region, [targets, &updates], &offsets, &window),
         }
     }
 }

@@ -186,7 +186,7 @@ impl Lowerer<'_> {
             Op::ReduceWindow(op) => {
                 return Ok(self.reduce_window(op, regions[0], &x, result.dims()));
             }
-            Op::Scatter(op) => self.scatter(op, regions[0], &x),
+            Op::Scatter(op) => return Ok(self.scatter(op, regions[0], &x)),
             Op::Sort(op) => return Ok(self.sort(op, operation, &x)),
             op if op.is_elementwise() || *op == Op::BitcastConvert => {
                 self.graph.apply(op, &x.iter().collect::<SmallVec<[_; 3]>>(), result.element())

@@ -65,7 +65,6 @@ pub(super) fn combiner(op: BinaryOp, element: ElementType) -> Option<(Combiner, 
     let (op, wide) = match (op, element) {
         (BinaryOp::Add | BinaryOp::Maximum, Bool) => (BinaryOp::Or, Bool),
         (BinaryOp::Multiply | BinaryOp::Minimum, Bool) => (BinaryOp::And, Bool),
-        (_, I8 | I16 | U8 | U16) => (op, I32),
         _ => (op, if is_half(element) { F32 } else { element }),
     };
     Some((Combiner::new(op, wide)?, wide))

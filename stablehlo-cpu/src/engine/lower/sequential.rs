@@ -1,4 +1,4 @@
-//! Folds with any elementwise reducer: one term after another, for all totals at once.
+//! Folds and scatters with any elementwise region: one term or window after another, as vectors.
 
 use std::mem;
 use std::sync::Arc;
@@ -60,29 +60,70 @@ impl Lowerer<'_> {
             (terms[0].count(), terms.iter().map(|x| self.graph[x.node].count).max()?);
         let most = largest.saturating_mul(MAX_REPEATS).min(i32::MAX as usize);
         (FEWEST_LOOPED_ELEMENTS..=most).contains(&count).then_some(())?;
-        let totals = initial.iter().map(|x| x.spread(shape));
-        let state: Vec<_> =
-            [self.graph.scalar(ElementType::I32, 0)].into_iter().chain(totals).collect();
-        let inputs = [&state, terms].concat();
+        let turns = count / shape.iter().product::<usize>();
+        let totals = initial.iter().map(|x| x.spread(shape)).collect();
+        self.counted_loop(region, turns, totals, terms, |this, turn, totals, terms| {
+            let next = terms.iter().map(|all| this.graph.nth_part(all, turn, shape));
+            let next = next.collect::<Option<Vec<_>>>()?;
+            this.lift(region, &[totals, &next].concat(), shape)
+        })
+    }
 
-        let condition = self.loop_region(region, &inputs, |this, x| {
-            let end = this.graph.scalar(ElementType::I32, count as Bits);
+    /// Combines the windows of `updates` with those of `targets` at `offsets`, unless negative.
+    pub(super) fn scatter_in_loop(
+        &mut self,
+        region: RegionId,
+        [targets, updates]: [&[Array]; 2],
+        offsets: &Array,
+        window: &[usize],
+    ) -> Option<Arrays> {
+        (FEWEST_LOOPED_ELEMENTS..=i32::MAX as usize).contains(&updates[0].count()).then_some(())?;
+        let captured = [std::slice::from_ref(offsets), updates].concat();
+        self.counted_loop(
+            region,
+            offsets.count(),
+            targets.into(),
+            &captured,
+            |this, turn, targets, x| {
+                let graph = &mut this.graph;
+                let offset = graph.nth_part(&x[0], turn, &[])?;
+                let inside = graph.binary_with(BinaryOp::Maximum, &offset, 0)?;
+                let mut arguments: Vec<_> = targets
+                    .iter()
+                    .map(|target| graph.take(target, &inside, window, window))
+                    .collect();
+                for all in &x[1..] {
+                    arguments.push(graph.nth_part(all, turn, window)?);
+                }
+                let combined = targets.iter().zip(this.lift(region, &arguments, window)?);
+                Some(
+                    combined
+                        .map(|(target, new)| this.graph.put(target, &offset, &new, window, None))
+                        .collect(),
+                )
+            },
+        )
+    }
+
+    /// `step` is given the turn, the state and what is captured, and gives the next state.
+    fn counted_loop(
+        &mut self,
+        reducer: RegionId,
+        turns: usize,
+        mut state: Vec<Array>,
+        captured: &[Array],
+        step: impl FnOnce(&mut Self, &Array, &[Array], &[Array]) -> Option<Arrays>,
+    ) -> Option<Arrays> {
+        state.insert(0, self.graph.scalar(ElementType::I32, 0));
+        let inputs = [&state, captured].concat();
+        let condition = self.loop_region(reducer, &inputs, |this, x| {
+            let end = this.graph.scalar(ElementType::I32, turns as Bits);
             Some(vec![this.graph.compare(Lt, &x[0], &end)?])
         })?;
-        let body = self.loop_region(region, &inputs, |this, x| {
-            let (offset, (totals, terms)) = (&x[0], x[1..].split_at(initial.len()));
-            let length = shape.iter().product();
-            let next = terms.iter().map(|all| {
-                this.graph.take(
-                    &Array::dense(all.node, all.element, &[count]),
-                    offset,
-                    &[length],
-                    shape,
-                )
-            });
-            let arguments: Vec<_> = totals.iter().cloned().chain(next).collect();
-            let offset = this.graph.binary_with(BinaryOp::Add, offset, length as Bits)?;
-            Some([offset].into_iter().chain(this.lift(region, &arguments, shape)?).collect())
+        let body = self.loop_region(reducer, &inputs, |this, x| {
+            let next = this.graph.binary_with(BinaryOp::Add, &x[0], 1)?;
+            let results = step(this, &x[0], &x[1..state.len()], &x[state.len()..])?;
+            Some([next].into_iter().chain(results).collect())
         })?;
 
         let inputs: Vec<_> = inputs.iter().map(|x| self.graph.flat(x)).collect();
@@ -120,5 +161,14 @@ impl Lowerer<'_> {
         let results = results?.iter().map(|x| graph.flat(x)).collect();
         graph.finish(results);
         Some(Body { routine: schedule::routine(&graph, self.module), graph })
+    }
+}
+
+impl Graph {
+    /// Of a whole node that is one array of `shape` after another.
+    fn nth_part(&mut self, all: &Array, n: &Array, shape: &[usize]) -> Option<Array> {
+        let length: usize = shape.iter().product();
+        let offset = self.binary_with(BinaryOp::Multiply, n, length as Bits)?;
+        Some(self.take(&all.reshaped(&[all.count()])?, &offset, &[length], shape))
     }
 }

@@ -1,10 +1,10 @@
-//! `sort` and top-k, when they order elements by integer keys.
+//! `sort`, when it orders elements by keys. One of which only the first are read is top-k.
 
 use std::sync::Arc;
 
 use stablehlo_cpu_kernels::{Function, Ranking};
 use stablehlo_ir::op::{ComparisonDirection, Sort};
-use stablehlo_ir::{BinaryOp, ElementType, Op, Operation, RegionId};
+use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, Operation, RegionId};
 
 use super::{Arrays, Lowerer, Readers};
 use crate::engine::array::Array;
@@ -31,10 +31,11 @@ impl Lowerer<'_> {
         let mut ranks: Option<Array> = None;
         for (position, &(key, descending)) in keys.iter().enumerate().rev() {
             let (graph, kept) = (&mut self.graph, if position == 0 { &kept } else { &shape });
-            let whole = Array::dense(key, graph[key].element, &shape);
-            let key =
-                ranks.as_ref().map_or(key, |ranks| graph.take(&whole, ranks, &[], &shape).node);
-            let next = graph.rank(key, descending, &shape, kept)?;
+            let mut key = Array::dense(key, graph[key].element, &shape);
+            if let Some(ranks) = &ranks {
+                key = graph.take(&key, ranks, &[], &shape);
+            }
+            let next = graph.rank(&key, descending, kept)?;
             ranks = Some(ranks.map_or(next.clone(), |ranks| graph.take(&ranks, &next, &[], kept)));
         }
         let ranks = ranks?;
@@ -115,25 +116,22 @@ impl Graph {
     }
 
     /// The offsets of the first elements of each row of `keys`, as many as fill `kept`.
-    fn rank(
-        &mut self,
-        keys: Id,
-        descending: bool,
-        shape: &[usize],
-        kept: &[usize],
-    ) -> Option<Array> {
-        let (element, count) = (self[keys].element, self[keys].count);
-        let sign = match element {
-            ElementType::I32 | ElementType::I64 => 1 << (element.bit_width() - 1),
-            ElementType::U32 | ElementType::U64 => 0,
-            _ => return None,
+    fn rank(&mut self, keys: &Array, descending: bool, kept: &[usize]) -> Option<Array> {
+        let count = i32::try_from(keys.count()).ok()? as usize;
+        let keys = match keys.element.kind() {
+            // Adding zero makes the two zeros equal. NaN has no place in such an order.
+            ElementKind::Float => {
+                self.binary_with(BinaryOp::Add, keys, 0).and_then(|x| self.order_key(&x))?
+            }
+            ElementKind::Bool => self.convert(keys, ElementType::U8)?,
+            _ => keys.clone(),
         };
-        i32::try_from(count).ok()?;
-        let inverted = if descending { !sign } else { sign };
+        let sign =
+            u64::from(keys.element.kind() == ElementKind::Signed) << (keys.element.bit_width() - 1);
         let ranking = Ranking {
-            width: element.byte_width(),
-            inverted,
-            length: *shape.last()?,
+            width: keys.element.byte_width(),
+            inverted: if descending { !sign } else { sign },
+            length: *keys.shape.last()?,
             kept: *kept.last()?,
         };
         let task: Fill = Arc::new(move |out, keys, threads| {
@@ -141,6 +139,7 @@ impl Graph {
                 .run(keys[0], out, threads)
                 .ok_or_else(|| Error::out_of_memory("the room to sort in"))
         });
+        let keys = self.flat(&keys);
         Some(self.array(Kind::Kernel(task, 20 * count), &[keys], ElementType::I32, kept))
     }
 }

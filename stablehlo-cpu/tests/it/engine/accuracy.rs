@@ -1,7 +1,7 @@
 //! The engine's own elementary functions and conversions, against the evaluator's.
 
 use stablehlo_cpu::{Engine, Evaluator, LoneDevice, Options, Tensor};
-use stablehlo_ir::ElementType::{self, BF16, F16, F32, F64};
+use stablehlo_ir::ElementType::{self, BF16, C64, C128, F16, F32, F64, I32, I64, U32};
 
 use crate::checks::{Rule, check};
 
@@ -87,6 +87,78 @@ fn functions_are_within_three_units_in_the_last_place() {
     }
 }
 
+/// Zeros, infinities and the extremes of each type, each beside each.
+fn edge_pairs() -> impl Iterator<Item = [f64; 2]> {
+    let sizes = [0.0, 1e-320, 3e-308, 1e-44, 2e-38, 1e-30, 1.0, 50.0, 400.0, 3e38, 1e308];
+    let edges =
+        move || sizes.into_iter().chain([f64::INFINITY, f64::NAN]).flat_map(|size| [size, -size]);
+    edges().flat_map(move |a| edges().map(move |b| [a, b]))
+}
+
+/// The edges, and then pairs of samples.
+fn complex_samples(element: ElementType) -> Tensor {
+    let numbers = samples(F64);
+    let numbers = numbers.as_slice::<f64>().unwrap();
+    let mixed = (0..numbers.len()).map(|n| [numbers[n], numbers[n * 101 % numbers.len()]]);
+    let parts: Vec<f64> = edge_pairs().chain(mixed).flatten().collect();
+    let singles: Vec<f32> = parts.iter().map(|&part| part as f32).collect();
+    let bytes: &[u8] =
+        if element == C64 { bytemuck::cast_slice(&singles) } else { bytemuck::cast_slice(&parts) };
+    Tensor::from_slice(element, &[parts.len() / 2], bytes).unwrap()
+}
+
+#[test]
+fn the_angle_of_any_point_is_within_three_units_in_the_last_place() {
+    for element in [C64, C128] {
+        let z = complex_samples(element);
+        let [pairs, parts] = types(&z, element.real());
+        let body = format!(
+            "%a = stablehlo.real %x : ({pairs}) -> {parts}
+             %b = stablehlo.imag %x : ({pairs}) -> {parts}
+             %y = stablehlo.atan2 %b, %a : {parts}"
+        );
+        compare_body(&body, &z, element.real(), 3);
+    }
+}
+
+/// Those of `f32` are computed in double precision. In those of `f64`, several errors add up.
+#[test]
+fn each_part_of_a_complex_function_is_accurate() {
+    for (element, ulps) in [(C64, 1), (C128, 8)] {
+        let z = complex_samples(element);
+        let [pairs, parts] = types(&z, element.real());
+        let last = if element == C64 { "exponential_minus_one" } else { "exponential" };
+        for name in ["sign", "tan", "tanh", last] {
+            for part in ["real", "imag"] {
+                let body = format!(
+                    "%w = stablehlo.{name} %x : {pairs}
+                     %y = stablehlo.{part} %w : ({pairs}) -> {parts}"
+                );
+                compare_body(&body, &z, element.real(), ulps);
+            }
+        }
+    }
+}
+
+/// Rounding to `f32` first would turn a number just beside a tie into that tie.
+#[test]
+fn wide_numbers_are_rounded_to_half_precision_only_once() {
+    let ties = || (0..1u32 << 20).step_by(5).map(|n| f64::from(f32::from_bits(n << 12)));
+    let doubles = ties().flat_map(|tie| [tie, tie.next_down(), tie.next_up()]);
+    let doubles: Vec<_> = doubles.chain(edge_pairs().flatten()).collect();
+    let longs = ties().flat_map(|tie| [-1, 0, 1].map(|step| (tie as i64).wrapping_add(step)));
+    let longs: Vec<_> = longs.collect();
+    let words: Vec<_> = longs.iter().map(|&long| long as u32).collect();
+    for x in [
+        Tensor::from_slice(F64, &[doubles.len()], &doubles).unwrap(),
+        Tensor::from_slice(I64, &[longs.len()], &longs).unwrap(),
+        Tensor::from_slice(I32, &[words.len()], &words).unwrap(),
+        Tensor::from_slice(U32, &[words.len()], &words).unwrap(),
+    ] {
+        [BF16, F16].into_iter().for_each(|half| compare("stablehlo.convert %x", &x, half, 0));
+    }
+}
+
 #[test]
 fn half_precision_conversions_are_exact() {
     let halves: Vec<u16> = (0..=u16::MAX).collect();
@@ -119,7 +191,7 @@ fn ties_and_neighbours() -> Tensor {
 fn types_of_a_byte_or_less_convert_as_in_the_evaluator() {
     let (singles, bytes) = (ties_and_neighbours(), every_pattern(ElementType::I8));
     for &narrow in ElementType::ALL.iter().filter(|element| element.byte_width() == 1) {
-        for wide in [BF16, F32, F64, ElementType::I32, ElementType::Bool, ElementType::U4] {
+        for wide in [BF16, F32, F64, I32, ElementType::Bool, ElementType::U4] {
             compare("stablehlo.convert %x", &every_pattern(narrow), wide, 0);
         }
         compare("stablehlo.convert %x", &bytes, narrow, 0);

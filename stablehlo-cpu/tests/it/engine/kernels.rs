@@ -395,6 +395,30 @@ fn message_passing(edges: usize, width: usize, adds: bool, also: &str) -> String
 }
 
 #[test]
+fn a_loop_that_scatters_in_batches_is_planned() {
+    let (nodes, ends) = ("tensor<50x65xi32>", "tensor<4201x1xi8>");
+    let (weights, step) = ("tensor<4201xi32>", message_passing(4_201, 65, true, "%x"));
+    let step = step.replace("@main", "private @step");
+    let coverage = agrees(&format!(
+        "func.func @main(%x: {nodes}, %from: {ends}, %to: {ends}, %w: {weights}) -> {nodes} {{
+           %one = stablehlo.constant dense<1> : tensor<i32>
+           %end = stablehlo.constant dense<300> : tensor<i32>
+           %last:2 = stablehlo.while(%turn = %one, %y = %x) : tensor<i32>, {nodes} cond {{
+             %more = stablehlo.compare LT, %turn, %end : (tensor<i32>, tensor<i32>) -> tensor<i1>
+             stablehlo.return %more : tensor<i1>
+           }} do {{
+             %z:2 = func.call @step(%x, %y, %from, %to, %w)
+               : ({nodes}, {nodes}, {ends}, {ends}, {weights}) -> ({nodes}, {nodes})
+             %next = stablehlo.shift_left %turn, %turn : tensor<i32>
+             stablehlo.return %next, %z#0 : tensor<i32>, {nodes}
+           }}
+           return %last#1 : {nodes} }}
+         {step}"
+    ));
+    assert_eq!(coverage.with_planned_loops, 1);
+}
+
+#[test]
 fn a_scatter_computes_large_updates_a_batch_at_a_time() {
     for (edges, width, adds, also) in [
         (270_001, 1, true, "%x"),

@@ -1,12 +1,14 @@
 //! The engine agrees with the evaluator, and with itself.
 
 mod accuracy;
+mod any_region;
 mod generator;
 mod kernels;
 mod movement;
 mod multiply_add;
 mod random_ops;
 mod reuse;
+mod sorting;
 mod subnormals;
 
 use std::time::Duration;

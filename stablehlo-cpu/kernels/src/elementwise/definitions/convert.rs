@@ -84,6 +84,8 @@ pub(super) fn define<C: Consumer>(c: C, from: ElementType, to: ElementType) -> O
         (F16, F32) => unary!(c, u16 => f32, |a| M::<C>::single_of_half(a)),
         (F32, BF16) => unary!(c, f32 => u16, |a| bfloat_of_single(a)),
         (F32, F16) => unary!(c, f32 => u16, |a| M::<C>::half_of_single(a)),
+        (F64, BF16) => unary!(c, f64 => u16, |a| bfloat_of_single(rounded_to_odd::<M<C>>(a))),
+        (F64, F16) => unary!(c, f64 => u16, |a| M::<C>::half_of_single(rounded_to_odd::<M<C>>(a))),
         (F32, F64) => unary!(c, f32 => f64, |a| M::<C>::promote(a)),
         (F64, F32) => unary!(c, f64 => f32, |a| M::<C>::demote(a)),
         (F32, C64) => unary!(c, f32 => [f32; 2], |a| [a, Real::of(0.0)]),
@@ -98,4 +100,14 @@ fn narrow_unsigned<T: Real>(x: T, largest: f64) -> T::Bits {
     // Choosing zero by an order alone becomes an Arm instruction that keeps a signalling NaN.
     let within = T::select(x.is_number(), clamp(x, 0.0, largest), T::of(0.0));
     (within.rounded(Rounding::TowardZero) + T::of((1_u64 << T::FRACTION_BITS) as f64)).bits()
+}
+
+/// The last bit is set if any were lost, so rounding it to a narrower type is as rounding once.
+#[inline(always)]
+fn rounded_to_odd<M: Machine>(x: M::F64) -> M::F32 {
+    let (nearest, one) = (M::demote(x), Word::of(1));
+    let (size, rounded) = (x.magnitude(), M::promote(nearest).magnitude());
+    let toward_zero = Lane::select(size.less(rounded), nearest.bits() - one, nearest.bits());
+    let is_inexact = size.less(rounded) | rounded.less(size);
+    Real::of_bits(Lane::select(is_inexact, toward_zero | one, toward_zero))
 }

@@ -21,6 +21,8 @@ pub(super) fn define<C: Consumer>(
         (Bool, Binary(And | Minimum | Multiply)) => binary!(c, Boolean => Boolean, |a, b| a & b),
         (Bool, Binary(Add | Maximum | Or)) => binary!(c, Boolean => Boolean, |a, b| a | b),
         (Bool, Binary(Xor) | Compare(Ne)) => binary!(c, Boolean => Boolean, |a, b| a ^ b),
+        (Bool, Compare(Le)) => binary!(c, Boolean => Boolean, |a, b| !a | b),
+        (Bool, Compare(Lt)) => binary!(c, Boolean => Boolean, |a, b| !a & b),
         (Bool, Compare(Eq)) => binary!(c, Boolean => Boolean, |a, b| !(a ^ b)),
         (I32 | U32, RotateLeft) => binary!(c, u32 => u32, |a, b| a.rotate_left(b)),
         (I64 | U64, RotateLeft) => binary!(c, u64 => u64, |a, b| a.rotate_left(b)),

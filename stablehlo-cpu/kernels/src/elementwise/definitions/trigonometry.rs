@@ -67,9 +67,16 @@ pub(super) fn tangent<T: Real>(turns: T::Bits, angle: T, fma: bool) -> T {
 
 #[inline(always)]
 pub(super) fn atan2<T: Real>(y: T, x: T, fma: bool) -> T {
-    let (a, b) = (y.magnitude(), x.magnitude());
+    let (a, b, zero, one) = (y.magnitude(), x.magnitude(), T::of(0.0), T::of(1.0));
     let is_steep = b.less(a);
     let (smaller, larger) = (T::select(is_steep, b, a), T::select(is_steep, a, b));
+    // The sum and the difference below must neither overflow nor be flushed.
+    let scale = T::select(larger.less(T::of(1e-25)), T::of((1_u128 << 80) as f64), one);
+    let scale = T::select(larger.less(T::of(1e37)), scale, T::of(0.25));
+    let is_infinite = |x: T| x.equals(T::of(f64::INFINITY));
+    let of_infinity = T::select(is_infinite(smaller), one, smaller * zero);
+    let smaller = T::select(is_infinite(larger), of_infinity, smaller * scale);
+    let larger = T::select(is_infinite(larger) | larger.equals(zero), one, larger * scale);
     // Turning back by an eighth leaves at most a sixteenth, where the series is short.
     let is_far = (larger * T::of(SQRT_2 - 1.0)).less(smaller);
     let (difference, sum) = (smaller - larger, smaller + larger);
@@ -85,8 +92,5 @@ pub(super) fn atan2<T: Real>(y: T, x: T, fma: bool) -> T {
     let tail = T::of([-2.185_569_5e-8, 3.061_616_997_868_383e-17][terms::<T>(0, 1)]);
     let angle = T::select(is_far, (t + (rest + tail)) + T::of(FRAC_PI_4), t + rest);
     let angle = T::select(is_steep, T::of(FRAC_PI_2) - angle, angle);
-    let angle = T::select(x.less(T::of(0.0)), T::of(PI) - angle, angle);
-    // The sum and the difference above must neither overflow nor be flushed.
-    let is_usual = larger.less(T::of(1e37)) & T::of(1e-25).less(larger);
-    T::select(is_usual, angle.with_sign_of(y), T::of(f64::NAN))
+    T::select(one.with_sign_of(x).less(zero), T::of(PI) - angle, angle).with_sign_of(y)
 }

@@ -95,7 +95,8 @@ pub(in crate::engine) fn compile(
         Kind::View(layout) if !is_stored(id) => Some(layout),
         _ => None,
     });
-    let span = Tiling::span(count, fold, layouts);
+    let has_map = members.iter().any(|&id| matches!(graph[id].kind, Kind::Map(_)));
+    let span = Tiling::span(count, fold, layouts, has_map);
     let mut compiler = Compiler {
         graph,
         is_stored,
@@ -142,8 +143,8 @@ pub(in crate::engine) fn compile(
     let stores = outputs.iter().map(|output| TRAFFIC_COST * output.width);
     let nanoseconds = count.saturating_mul(costs.chain(stores).sum()) / 1000;
 
-    let has_map = instructions.iter().any(|x| matches!(x.work, Work::Map { .. } | Work::Spread));
-    let may_be_hot = has_map && Compound::is_available();
+    let spreads = || instructions.iter().any(|x| matches!(x.work, Work::Spread));
+    let may_be_hot = (has_map || spreads()) && Compound::is_available();
     let kept = if may_be_hot { instructions.clone() } else { Vec::new() };
     let value_count = instructions.len();
     let draft = Draft { instructions: kept, written, count, span, fold: fold.copied() };

@@ -5,7 +5,9 @@ use std::ops::Range;
 use stablehlo_cpu_kernels::{Fold, Layout};
 
 /// A row at least this long is worth tiles of its own, which then need no copy of it.
-pub(super) const LONG_ROW: usize = 256;
+pub(super) const LONG_ROW: usize = 2048;
+/// Tiles of fewer elements would spend more on starting their loops than they save in copies.
+const SHORTEST_SPAN: usize = 256;
 /// Shorter rows are quicker to copy than to go through one by one.
 pub(super) const SHORTEST_ROW: usize = 8;
 /// What the live registers may take of the first-level cache.
@@ -24,20 +26,23 @@ pub(super) struct Tiling {
 }
 
 impl Tiling {
-    /// The length of the rows that tiles keep within; `count` if there are none.
+    /// The length of the rows that tiles keep within; `count` if there are none. Only compounds
+    /// read several rows where they are, and only a fusion that `has_map` gets any.
     pub(super) fn span<'a>(
         count: usize,
         fold: Option<&Fold>,
         layouts: impl Iterator<Item = &'a Layout>,
+        has_map: bool,
     ) -> usize {
+        let long_row = if has_map { LONG_ROW } else { SHORTEST_SPAN };
         // Short rows can be left where they are if they are equally spaced, as they are in a plane.
         let long = |layout: &Layout| match layout.axes() {
-            [inner, outer, _, ..] if (SHORTEST_ROW..LONG_ROW).contains(&inner.size) => {
-                inner.size * outer.size
+            [inner, outer, _, ..] if (SHORTEST_ROW..long_row).contains(&inner.size) => {
+                Some(inner.size * outer.size).filter(|&plane| plane >= SHORTEST_SPAN)
             }
-            axes => axes[0].size,
+            axes => Some(axes[0].size).filter(|&row| row >= long_row),
         };
-        let rows = layouts.map(long).filter(|&size| size >= LONG_ROW);
+        let rows = layouts.filter_map(long);
         let whole = Self::tiled(count, fold);
         // The tiles of a fold down short columns are whole rows of it, wherever they start.
         if fold.is_some_and(|fold| (2..LONG_ROW).contains(&fold.inner)) {
@@ -50,7 +55,7 @@ impl Tiling {
             }
             None => rows.fold(whole, greatest_common_divisor),
         };
-        if row >= LONG_ROW { row } else { whole }
+        if row >= SHORTEST_SPAN { row } else { whole }
     }
 
     /// The elements that are cut into tiles. For a fold down long columns that is only one row.
@@ -63,7 +68,7 @@ impl Tiling {
         let most = (CACHE_BYTES / bytes.max(1)).clamp(SHORTEST_TILE, 8192);
         let count = Self::tiled(count, fold);
         let size = match fold.filter(|fold| fold.inner < LONG_ROW) {
-            Some(fold) if fold.inner > 1 => most / fold.inner * fold.inner,
+            Some(fold) if fold.inner > 1 => (most / fold.inner).max(1) * fold.inner,
             Some(fold) if fold.length == span => fold.block,
             Some(fold) => (most / fold.length).max(1) * fold.length,
             None if span <= most * 3 / 2 => span,
@@ -72,9 +77,9 @@ impl Tiling {
         Self { count, span, size: size.min(count), per_span: span.div_ceil(size) }
     }
 
-    /// Shortens tiles to a multiple of `row`, which divides the span and is no longer than a tile.
+    /// Shortens tiles to a multiple of `row`, which divides the span, or lengthens them to one.
     pub(super) fn keep_rows_whole(&mut self, row: usize) {
-        self.size -= self.size % row;
+        self.size = (self.size / row).max(1) * row;
         self.per_span = self.span.div_ceil(self.size);
     }
 

@@ -94,12 +94,14 @@ impl Factorisation {
     }
 
     /// Whether `f32` is computed as such, as LAPACK does. Row numbers must be exact in it.
-    /// Cholesky and QR are not, so that even the small elements of their factors are accurate.
+    /// Double precision keeps even the small elements of a Cholesky or QR factor accurate, so those
+    /// use it wherever that takes no longer than LAPACK does in single.
     fn keeps_single_precision(self, rows: usize, columns: usize) -> bool {
         let is_accurate_enough = match self {
             #[cfg(feature = "faer")]
             Self::Eigh { .. } | Self::Svd => true,
             Self::Lu | Self::TriangularSolve { .. } => true,
+            Self::Cholesky { .. } => rows > 512,
             _ => false,
         };
         is_accurate_enough && rows.min(columns) >= LARGE && rows <= 1 << f32::MANTISSA_DIGITS
@@ -174,7 +176,6 @@ impl Factorisation {
         threads: Threads,
     ) -> Option<()> {
         match (self, inputs, outputs) {
-            (Self::Cholesky { lower }, [], [a]) => cholesky::cholesky(a, rows, lower, threads)?,
             (Self::HouseholderProduct { is_double }, [scales], [a]) => {
                 qr::householder_product(a, rows, scales, is_double, threads)
             }
@@ -216,6 +217,7 @@ impl Factorisation {
             (Self::Svd, [a], [s]) => svd::svd(a, rows, s, &mut [], &mut [])?,
             #[cfg(feature = "faer")]
             (Self::Svd, [a], [s, u, vt]) => svd::svd(a, rows, s, u, vt)?,
+            (Self::Cholesky { lower }, [], [a]) => cholesky::cholesky(a, rows, lower, threads)?,
             (Self::Lu, [], [a, swaps, order]) => elimination::lu(a, swaps, order, threads),
             (Self::TriangularSolve { left_side, triangle }, [a], [b]) => {
                 triangular_solve::solve(a, rows, triangle, left_side, b, threads)

@@ -200,7 +200,8 @@ fn take_runs<T: Copy, const N: usize>(source: &[T], offsets: &[i32], length: usi
     vectorised(
         #[inline(always)]
         move |_| {
-            for (n, (out, &start)) in out.chunks_exact_mut(length).zip(offsets).enumerate() {
+            for (n, &start) in offsets[..out.len() / length].iter().enumerate() {
+                let out = &mut out[n * length..][..length];
                 if let Some(&later) = offsets.get(n + if N == 0 { 2 } else { 4 } * LOOKAHEAD) {
                     let later = source.as_ptr().wrapping_add(later as usize);
                     (0..lines).for_each(|line| prefetch(later.wrapping_byte_add(64 * line)));

@@ -61,6 +61,11 @@ impl Compound {
         generator().is_some_and(|generator| (generator.has_instructions)(formula))
     }
 
+    /// Whether the elements of a source can be read where they are.
+    pub fn can_read(source: Source, shape: Shape) -> bool {
+        generator().is_some_and(|generator| generator.can_read(source, shape))
+    }
+
     /// `None` if it cannot be computed, or the system allows no code to be made.
     pub fn new(
         formula: &Formula,
@@ -76,6 +81,7 @@ impl Compound {
         // The code's accesses to memory depend on these alone.
         let of_sources = signature.sources.iter().map(|source| &source.width);
         assert!(of_sources.chain(&signature.result_widths).all(|x| matches!(x, 1 | 2 | 4 | 8)));
+        assert!(signature.sources.iter().all(|&x| generator.can_read(x, signature.shape)));
         let Function { bytes, entry, step } = (generator.compile)(formula, &signature)?;
         Some(Self { code: MachineCode::new(&bytes, entry)?, step, signature })
     }
@@ -170,7 +176,8 @@ impl Compound {
         sources: &[(&[u8], usize)],
         results: &mut [&mut [u8]],
     ) {
-        let room = 8 * self.step;
+        let rows = self.signature.sources.iter().map(|source| source.row_bytes(self.step));
+        let room = rows.fold(8 * self.step, usize::max);
         let mut memory = vec![0; room * (sources.len() + results.len())];
         let (padded, computed) = memory.split_at_mut(room * sources.len());
         for (padded, (bytes, pitch)) in padded.chunks_mut(room).zip(sources) {

@@ -7,14 +7,17 @@ use crate::elementwise::Formula;
 pub struct Source {
     /// The bytes in an element.
     pub width: usize,
-    /// Whether one element stands for a whole row.
-    pub is_uniform: bool,
+    /// The elements from one in a row to the next. With 0, one stands for the whole row. More than 1
+    /// needs [`Compound::can_read`](super::Compound::can_read).
+    pub stride: usize,
 }
 
 impl Source {
     #[inline]
     pub(super) fn row_bytes(&self, length: usize) -> usize {
-        self.width.saturating_mul(if self.is_uniform { 1 } else { length })
+        (self.width * self.stride)
+            .saturating_mul(length.saturating_sub(1))
+            .saturating_add(self.width)
     }
 }
 
@@ -60,5 +63,13 @@ pub(super) struct Function {
 #[derive(Clone, Copy)]
 pub(super) struct Generator {
     pub(super) has_instructions: fn(&Formula) -> bool,
+    /// For a source whose stride is more than 1.
+    pub(super) can_pick: fn(Source, Shape) -> bool,
     pub(super) compile: fn(&Formula, &Signature) -> Option<Function>,
+}
+
+impl Generator {
+    pub(super) fn can_read(&self, source: Source, shape: Shape) -> bool {
+        source.stride <= 1 || (self.can_pick)(source, shape)
+    }
 }

@@ -138,7 +138,7 @@ fn check(
     let mut operands: SmallVec<_> =
         types.iter().enumerate().map(|(n, &ty)| Operand::Source(n, ty)).collect();
     let mut sources: Vec<_> = (0..types.len())
-        .map(|n| Source { width: types[n].byte_width(), is_uniform: is_uniform(n) })
+        .map(|n| Source { width: types[n].byte_width(), stride: usize::from(!is_uniform(n)) })
         .collect();
     if is_uniform(last) && variant == 2 {
         (operands[last], _) = (Operand::Constant(arrays[last][0], element), sources.pop());
@@ -206,7 +206,7 @@ fn check_long_formula(generator: Generator) {
     let mut random = fastrand::Rng::with_seed(0);
     let arrays: Vec<Vec<u32>> =
         (0..ARRAYS).map(|_| (0..rows * pitch).map(|_| random.u32(..)).collect()).collect();
-    let sources = vec![Source { width: 4, is_uniform: false }; ARRAYS];
+    let sources = vec![Source { width: 4, stride: 1 }; ARRAYS];
     let formula = Formula::new(&terms, &[2 * ARRAYS - 1]).unwrap();
     let shape = Shape { row: 64, has_rows: true };
     let signature = Signature { sources, result_widths: vec![4], shape };
@@ -223,4 +223,38 @@ fn check_long_formula(generator: Generator) {
         squares.fold(0, |all, square| all ^ square)
     });
     assert_eq!(actual, expected.collect::<Vec<_>>());
+}
+
+/// Each source ends with its last element, and the last turn of the loop overlaps the one before.
+#[test]
+fn elements_that_are_apart_are_picked() {
+    const SOURCES: usize = 12;
+    let shape = Shape { row: 64, has_rows: true };
+    for (element, stride) in [U32, U64].into_iter().flat_map(|x| [2, 3, 4].map(|n| (x, n))) {
+        let source = Source { width: element.byte_width(), stride };
+        if !Compound::can_read(source, shape) {
+            continue;
+        }
+        let copy = |n| Term {
+            function: Function::Bitcast(element),
+            element,
+            operands: [Operand::Source(n, element)][..].into(),
+        };
+        let (terms, results): (Vec<_>, Vec<_>) = (0..SOURCES).map(|n| (copy(n), n)).unzip();
+        let formula = Formula::new(&terms, &results).unwrap();
+        let (sources, widths) = (vec![source; SOURCES], vec![source.width; SOURCES]);
+        let compound = Compound::new(&formula, sources, widths, shape).unwrap();
+        for length in [3, 64, 101] {
+            let pitch = (length * stride + 1) * source.width;
+            let mut bytes = vec![0; pitch + source.row_bytes(length)];
+            fastrand::Rng::with_seed(0).fill(&mut bytes);
+            let mut actual = vec![vec![0; 2 * length * source.width]; SOURCES];
+            let mut results: Vec<_> = actual.iter_mut().map(|x| &mut x[..]).collect();
+            compound.run([2, length], &[(&bytes[..], pitch); SOURCES], &mut results);
+            let row =
+                |start: usize| bytes[start..].chunks(source.width).step_by(stride).take(length);
+            let expected: Vec<u8> = row(0).chain(row(pitch)).flatten().copied().collect();
+            assert_eq!(actual, vec![expected; SOURCES], "{length} of {source:?}");
+        }
+    }
 }

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use super::signature::{Shape, Signature};
+use super::signature::{Shape, Signature, Source};
 use crate::elementwise::Primitive::{self, *};
 use crate::elementwise::{Formula, Kind, Operation};
 
@@ -49,6 +49,8 @@ pub(super) struct Access {
     pub(super) array: usize,
     /// The bytes in an element, or 0 if the position is always the first.
     pub(super) scale: usize,
+    /// How many elements the array has for each position. `first` counts those.
+    pub(super) stride: usize,
     pub(super) first: usize,
 }
 
@@ -117,7 +119,7 @@ pub(super) fn emit(
             let values = turn.value(position, scale.max(4));
             let count = vectors.step() / values.len();
             for (n, value) in values.into_iter().enumerate() {
-                turn.code.write(Access { array, scale, first: n * count }, count, value);
+                turn.code.write(Access { array, scale, stride: 1, first: n * count }, count, value);
             }
         }
     }
@@ -142,14 +144,14 @@ impl<I: InstructionSet> Turn<'_, I> {
             _ if !known[width / 8].is_empty() => return known[width / 8].clone(),
             Constant(bits) => Registers::from_elem(code.constant(bits, width), registers),
             // Loading it again takes less than keeping it.
-            Input(array) if sources[array].is_uniform => {
+            Input(array) if sources[array].stride == 0 => {
                 return Registers::from_elem(code.uniform(array, sources[array].width), registers);
             }
             Input(array) => {
-                let (scale, count) = (sources[array].width, vectors.step() / registers);
-                (0..registers)
-                    .map(|n| code.read(Access { array, scale, first: n * count }, count))
-                    .collect()
+                let (Source { width, stride }, count) =
+                    (sources[array], vectors.step() / registers);
+                let access = |n| Access { array, scale: width, stride, first: n * count * stride };
+                (0..registers).map(|n| code.read(access(n), count)).collect()
             }
             _ if width == 8 => code.resize(Extend(true), &known[..1]),
             _ => code.resize(LowHalf, &known[1..]),

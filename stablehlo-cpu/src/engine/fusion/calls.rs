@@ -153,6 +153,12 @@ impl Unroller<'_> {
                 self.held[target.register()] =
                     Some((source.part(first..source.bytes), Some(elements * width)));
             }
+            Work::Strided { input, layout } => {
+                let (source, first) = (self.inputs[*input], layout.at(start) as usize * width);
+                let pitch =
+                    self.program.row.map(|row| row * layout.axes()[0].stride as usize * width);
+                self.held[target.register()] = Some((source.part(first..source.bytes), pitch));
+            }
             Work::Map { mapper, .. } => {
                 let out = self.write(target, length);
                 self.calls.push(Call::Map(mapper.clone(), out, spans));

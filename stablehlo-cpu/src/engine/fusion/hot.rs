@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use stablehlo_cpu_kernels::{self as kernels, Compound, Formula, Function, Shape, Source, Term};
+use stablehlo_cpu_kernels::{
+    self as kernels, Axis, Compound, Formula, Function, Shape, Source, Term,
+};
 use stablehlo_ir::{BinaryOp, ElementKind, ElementType};
 
 use super::instruction::{Instruction, Operand, Place, Work};
@@ -102,6 +104,9 @@ pub(super) fn program(draft: &Draft, constants: &[[u64; 2]]) -> Option<Program> 
     let row =
         load_by_rows(draft, &mut instructions, &only_compounds_read, sizes.iter().flatten().sum());
     let shape = Shape { row: row.unwrap_or(draft.span.min(LONG_ROW)), has_rows: row.is_some() };
+    for (instruction, _) in instructions.iter_mut().zip(only_compounds_read).filter(|x| x.1) {
+        leave_apart(instruction, draft, shape);
+    }
     let rewriter = Rewriter { draft, constants, instructions, uses, shape };
     Some(draft.program(rewriter.with_compounds(&sizes)?, sizes.len(), row))
 }
@@ -140,6 +145,19 @@ fn load_by_rows(
         }
     }
     Some(row)
+}
+
+/// Leaves where they are the elements of a column, if compounds can pick them from there.
+fn leave_apart(instruction: &mut Instruction, draft: &Draft, shape: Shape) {
+    let Work::Load { input, layout } = instruction.work.clone() else { return };
+    let (Axis { size, stride }, width) = (layout.axes()[0], instruction.targets[0].width.into());
+    let is_one_run = size == draft.count || size.is_multiple_of(draft.span) && draft.fold.is_none();
+    if stride > 1
+        && is_one_run
+        && Compound::can_read(Source { width, stride: stride as usize }, shape)
+    {
+        instruction.work = Work::Strided { input, layout };
+    }
 }
 
 impl Rewriter<'_> {
@@ -203,10 +221,13 @@ impl Rewriter<'_> {
         let (results, targets): (Vec<_>, SmallVec<[Operand; 1]>) =
             kept.filter(|(_, x)| known[&x.place].1 < self.uses[x.register()]).unzip();
         let sources = inputs.iter().map(|input| {
-            let work = &self.instructions[input.register()].work;
-            let is_uniform_in_rows =
-                matches!(work, Work::Rows { layout, .. } if layout.axes()[0].stride == 0);
-            Source { width: input.width.into(), is_uniform: input.is_uniform || is_uniform_in_rows }
+            let stride = match &self.instructions[input.register()].work {
+                Work::Rows { layout, .. } | Work::Strided { layout, .. } => {
+                    layout.axes()[0].stride as usize
+                }
+                _ => usize::from(!input.is_uniform),
+            };
+            Source { width: input.width.into(), stride }
         });
         let widths = targets.iter().map(|target| target.width.into()).collect();
         let code =

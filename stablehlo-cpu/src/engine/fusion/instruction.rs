@@ -29,6 +29,11 @@ pub(super) enum Work {
         input: usize,
         layout: Layout,
     },
+    /// The same, where a tile is one run of elements that are apart.
+    Strided {
+        input: usize,
+        layout: Layout,
+    },
     Count(Layout),
     /// The elements of an input at the offsets that are its operand.
     Gather {
@@ -62,9 +67,10 @@ impl Work {
     /// The inputs of the fusion that it reads.
     pub(super) fn inputs(&self) -> impl Iterator<Item = usize> {
         let inputs = match self {
-            Self::Load { input, .. } | Self::Rows { input, .. } | Self::Gather { input, .. } => {
-                std::slice::from_ref(input)
-            }
+            Self::Load { input, .. }
+            | Self::Rows { input, .. }
+            | Self::Strided { input, .. }
+            | Self::Gather { input, .. } => std::slice::from_ref(input),
             Self::Windows { inputs, .. } | Self::Assemble { inputs, .. } => inputs,
             _ => &[],
         };

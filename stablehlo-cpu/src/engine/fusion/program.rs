@@ -43,7 +43,7 @@ impl Draft {
             Work::Load { layout, .. } => {
                 layout.is_contiguous() || instruction.targets[0].is_uniform
             }
-            work => matches!(work, Work::Rows { .. }),
+            work => matches!(work, Work::Rows { .. } | Work::Strided { .. }),
         };
         // If one compound does all, its sources only pass through the cache.
         let lent = Some(instructions.iter().filter(is_lent).count())

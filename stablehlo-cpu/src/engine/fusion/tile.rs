@@ -92,6 +92,10 @@ impl Fusion {
                 lent = Some(&inputs[*input].bytes()[layout.at(tile.start) as usize * width..]);
                 pitch = Some(elements * width);
             }
+            Work::Strided { input, layout } => {
+                lent = Some(&inputs[*input].bytes()[layout.at(tile.start) as usize * width..]);
+                pitch = program.row.map(|row| row * layout.axes()[0].stride as usize * width);
+            }
             Work::Spread => fill(&mut memory[..bytes(target)], read(&operands[0])),
             Work::Fold(combiner) => (combiner.rows)(memory, read(&operands[0])),
             Work::Accumulate(combiner, pitch) => {

@@ -30,6 +30,31 @@ fn columns_are_stacked() {
     }
 }
 
+/// Beside a broadcast of rows, in short planes and in long ones.
+#[test]
+fn elements_that_are_apart_are_read_where_they_are() {
+    for (element, step) in [("i32", 2), ("i32", 3), ("i64", 3), ("i32", 4), ("i16", 2), ("i32", 5)]
+    {
+        for (rows, columns, spare) in [(70, 48, 0), (3, 2500, 0), (3, 2500, 1), (9, 300, 1)] {
+            let whole = format!("tensor<{rows}x{}x{element}>", columns * step + spare);
+            let (part, row) = (
+                format!("tensor<{rows}x{columns}x{element}>"),
+                format!("tensor<{columns}x{element}>"),
+            );
+            let (last, end) = (step - 1, columns * step);
+            agrees(&format!(
+                "func.func @main(%x: {whole}, %w: {row}) -> {part} {{
+                   %a = stablehlo.slice %x [0:{rows}, 0:{end}:{step}] : ({whole}) -> {part}
+                   %b = stablehlo.slice %x [0:{rows}, {last}:{end}:{step}] : ({whole}) -> {part}
+                   %c = stablehlo.broadcast_in_dim %w, dims = [1] : ({row}) -> {part}
+                   %d = stablehlo.multiply %a, %c : {part}
+                   %y = stablehlo.subtract %d, %b : {part}
+                   return %y : {part} }}"
+            ));
+        }
+    }
+}
+
 #[test]
 fn columns_are_gathered() {
     let (table, result) = ("tensor<7x30x100xi32>", "tensor<7x30x90xi32>");

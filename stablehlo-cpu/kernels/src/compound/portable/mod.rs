@@ -11,7 +11,8 @@ use crate::cranelift::Compiler;
 use crate::elementwise::Primitive::*;
 use crate::elementwise::{Formula, Operation};
 
-pub(super) const GENERATOR: Generator = Generator { has_instructions, compile };
+pub(super) const GENERATOR: Generator =
+    Generator { has_instructions, can_pick: |_, _| false, compile };
 
 /// Up to this many primitives, four vectors side by side do not run out of registers.
 const SHORT_FORMULA: usize = 24;

@@ -185,8 +185,21 @@ impl Allocator<'_> {
         Ok(register)
     }
 
-    fn address(&mut self, Access { array, scale, first }: Access) -> Result<Operand, IcedError> {
+    fn address(&mut self, access: Access) -> Result<Operand, IcedError> {
+        let Access { array, scale, stride, first } = access;
         let base = ADDRESSES.get(array).copied().unwrap_or(Register::RAX);
+        if stride > 1 {
+            let (sum, step) = (Register::RAX, (scale * stride) as i32);
+            self.code.push(Encoded::with3(Code::Imul_r64_rm64_imm8, sum, POSITION, step)?);
+            self.code.push(match ADDRESSES.get(array) {
+                Some(&base) => Encoded::with2(Code::Add_r64_rm64, sum, base)?,
+                None => Encoded::with2(Code::Add_r64_rm64, sum, table_entry(array, 0))?,
+            });
+            return Ok(Operand::Memory(MemoryOperand::with_base_displ(
+                sum,
+                (first * scale) as i64,
+            )));
+        }
         if base == Register::RAX {
             self.code.push(Encoded::with2(Code::Mov_r64_rm64, base, table_entry(array, 0))?);
         }

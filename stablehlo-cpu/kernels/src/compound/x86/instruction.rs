@@ -45,32 +45,29 @@ pub(super) struct Body {
     /// For each value, its offset in `constants` if it is one.
     pub(super) values: Vec<Option<usize>>,
     pub(super) constants: Vec<u8>,
-    splats: FxHashMap<u64, Value>,
+    tables: FxHashMap<SmallVec<[u32; 16]>, Value>,
 }
 
 impl Body {
     pub(super) fn new(vectors: Vectors) -> Self {
-        let (instructions, values, constants, splats) = Default::default();
-        Self { vectors, instructions, values, constants, splats }
+        let (instructions, values, constants, tables) = Default::default();
+        Self { vectors, instructions, values, constants, tables }
     }
 
     /// A vector whose words are given by their positions.
     pub(super) fn table(&mut self, word: impl Fn(u32) -> u32) -> Value {
-        self.values.push(Some(self.constants.len()));
-        self.constants
-            .extend((0..self.vectors.bytes as u32 / 4).map(word).flat_map(u32::to_le_bytes));
-        self.values.len() - 1
+        let words = (0..self.vectors.bytes as u32 / 4).map(word).collect();
+        *self.tables.entry(words).or_insert_with_key(|words| {
+            self.values.push(Some(self.constants.len()));
+            self.constants.extend_from_slice(bytemuck::cast_slice(words));
+            self.values.len() - 1
+        })
     }
 
     /// A vector with these bits in each lane of `width` bytes.
     pub(super) fn splat(&mut self, bits: u64, width: usize) -> Value {
         let bits = if width == 4 { u64::from(bits as u32) * (1 << 32 | 1) } else { bits };
-        if let Some(&known) = self.splats.get(&bits) {
-            return known;
-        }
-        let value = self.table(|position| (bits >> (position % 2 * 32)) as u32);
-        self.splats.insert(bits, value);
-        value
+        self.table(|position| (bits >> (position % 2 * 32)) as u32)
     }
 
     pub(super) fn is_constant(&self, value: Value) -> bool {

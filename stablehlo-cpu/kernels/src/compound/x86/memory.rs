@@ -15,13 +15,37 @@ impl Body {
             4 => [VEX_Vpbroadcastd_ymm_xmmm32, EVEX_Vpbroadcastd_zmm_k1z_xmmm32],
             _ => [VEX_Vpbroadcastq_ymm_xmmm64, EVEX_Vpbroadcastq_zmm_k1z_xmmm64],
         });
-        let repeated =
-            self.whole(code, Form::Load(Access { array, scale: 0, first: 0 }), &[], None);
+        let repeated = self.whole(
+            code,
+            Form::Load(Access { array, scale: 0, stride: 0, first: 0 }),
+            &[],
+            None,
+        );
         if width >= 4 {
             return repeated;
         }
         let kept = self.splat((1 << (8 * width)) - 1, 4);
         self.op(AND, &[repeated, kept])
+    }
+
+    /// A whole vector of elements that are apart, from as many vectors as span them.
+    pub(super) fn pick(&mut self, access: Access, count: usize) -> Value {
+        let (words, span) = (access.scale / 4, (count - 1) * access.stride + 1);
+        // The last vector ends at the last element.
+        let starts = (0..span).step_by(count).map(|start| start.min(span - count));
+        let mut vectors =
+            starts.map(|start| (start * words, Access { first: access.first + start, ..access }));
+        let source = |word: usize| word / words * access.stride * words + word % words;
+        let mut picked = self.load(vectors.next().expect("there is an element").1, count);
+        for (n, (start, access)) in vectors.enumerate() {
+            let next = self.load(access, count);
+            picked = self.permuted(picked, next, |word| match source(word as usize) {
+                from if from >= start => (16 + from - start) as u32 % 32,
+                from if n == 0 => from as u32,
+                _ => word,
+            });
+        }
+        picked
     }
 
     /// `count` elements. Those that are narrower than a word are extended with zeros.

@@ -9,7 +9,7 @@ mod select;
 mod widths;
 
 use self::instruction::Body;
-use super::signature::{Function, Generator, Signature};
+use super::signature::{Function, Generator, Shape, Signature, Source};
 use super::turn::{self, Vectors};
 use crate::elementwise::Formula;
 
@@ -19,12 +19,21 @@ const INTERLEAVED: std::ops::Range<usize> = 24..2000;
 
 pub(super) fn generator() -> Option<Generator> {
     let is_available = crate::has_fma() && is_x86_feature_detected!("f16c");
-    is_available.then_some(Generator { has_instructions: turn::is_for_vectors, compile })
+    is_available.then_some(Generator { has_instructions: turn::is_for_vectors, can_pick, compile })
+}
+
+fn has_long_vectors(shape: Shape) -> bool {
+    crate::simd::has_avx512() && shape.suits(16)
+}
+
+/// Without AVX-512's permutations of two vectors, a loop of its own is quicker.
+fn can_pick(source: Source, shape: Shape) -> bool {
+    has_long_vectors(shape) && matches!(source.width, 4 | 8) && source.stride <= 4
 }
 
 fn compile(formula: &Formula, signature: &Signature) -> Option<Function> {
     let shape = signature.shape;
-    let bytes = if crate::simd::has_avx512() && shape.suits(16) { 64 } else { 32 };
+    let bytes = if has_long_vectors(shape) { 64 } else { 32 };
     let most = match formula.operations.len() {
         size if !INTERLEAVED.contains(&size) => 1,
         // AVX-512 has the registers for four.

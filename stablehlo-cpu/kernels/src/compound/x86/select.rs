@@ -31,7 +31,7 @@ impl InstructionSet for Body {
     }
 
     fn read(&mut self, access: Access, count: usize) -> Value {
-        self.load(access, count)
+        if access.stride > 1 { self.pick(access, count) } else { self.load(access, count) }
     }
 
     fn write(&mut self, access: Access, count: usize, value: Value) {

@@ -95,7 +95,7 @@ impl Body {
     }
 
     /// `pick` gives each word's position among those of `a` and then `b`.
-    fn permuted(&mut self, a: Value, b: Value, pick: impl Fn(u32) -> u32) -> Value {
+    pub(super) fn permuted(&mut self, a: Value, b: Value, pick: impl Fn(u32) -> u32) -> Value {
         let picks = self.table(pick);
         self.whole(EVEX_Vpermt2d_zmm_k1z_zmm_zmmm512b32, Form::InPlace, &[a, picks, b], None)
     }

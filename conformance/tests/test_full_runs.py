@@ -11,13 +11,8 @@ from harness import BUILD, HERE, REFERENCE, run
 
 XLA_BASELINE = HERE.parent / "baselines" / "xla-cpu-pjrt-0.0.1.txt"
 
-# These expect the rounding errors of a sum that is rounded at each step. The engine keeps running
-# totals in a wider type, and fuses a convolution's products with its sums.
-ROUNDED_OTHERWISE = {
-    "corpus.testdata.conv_general_dilated_float32_2_3_9_float32_12_1_3",
-    "corpus.testdata.cumsum_bfloat16_8_9",
-    "corpus.testdata.cumsum_float32_8_9",
-}
+# It expects each product to be rounded, where the engine fuses a convolution's with their sums.
+ROUNDED_OTHERWISE = {"corpus.testdata.conv_general_dilated_float32_2_3_9_float32_12_1_3"}
 
 
 def test_xla_fails_exactly_the_checks_of_its_baseline():
@@ -33,4 +28,4 @@ def test_the_reference_plugin_passes_the_corpus():
     corpus = Path(os.environ["PJRT_TEST_DATA"], "stablehlo")
     result = run(REFERENCE, "--jobs", 2, "--corpus", corpus, "--filter", "corpus.")
     assert result.having("fail") == ROUNDED_OTHERWISE, result.text
-    assert result.report["counts"] == {"pass": 2543, "fail": 3, "skip": 39}, result.text
+    assert result.report["counts"] == {"pass": 2545, "fail": 1, "skip": 39}, result.text

@@ -5,6 +5,7 @@ use stablehlo_ir::{BinaryOp, ElementType};
 
 use crate::elementwise::{Extremes, Real, nearest_bf16, nearest_f16};
 use crate::layout::Axis;
+use crate::scan::{running_sums, running_totals};
 use crate::short_runs::{by_length, combine_ends};
 use crate::simd::{prefetch, transposed, vectorised};
 use crate::threads::Threads;
@@ -36,13 +37,9 @@ pub struct Combiner {
     scan: fn(totals: &mut [u8], terms: &[u8], inner: usize),
 }
 
-/// `|a, b|` combines two of a type. Running totals are kept in the type after `in`. The method
-/// after `then` is applied to each total that is stored.
+/// `|a, b|` combines two of a type. The method after `then` is applied to each total that is stored.
 macro_rules! combiner {
-    ($op:expr, $ty:ty, $identity:expr, |$a:ident, $b:ident| $body:expr $(, then $finish:ident)?) => {
-        combiner!($op, $ty, $identity, |$a, $b| $body, in $ty $(, then $finish)?)
-    };
-    ($op:expr, $ty:ty, $identity:expr, |$a:ident, $b:ident| $body:expr, in $wide:ty $(, then $finish:ident)?) => {{
+    ($op:expr, $ty:ty, $identity:expr, |$a:ident, $b:ident| $body:expr $(, then $finish:ident)?) => {{
         const IDENTITY: $ty = $identity;
         #[inline(always)]
         fn combine($a: $ty, $b: $ty) -> $ty {
@@ -75,15 +72,27 @@ macro_rules! combiner {
                 scatter(cast_slice_mut(totals), offsets, cast_slice(terms), window, stored)
             },
             scan: |totals, terms, inner| {
-                let step = |$a: $wide, term: $ty| {
-                    let $b = term as $wide;
-                    let total = $body;
-                    (total, (total as $ty)$(.$finish())?)
+                let step = |so_far: $ty, term: $ty| {
+                    let total = combine(so_far, term);
+                    (total, total$(.$finish())?)
                 };
-                scan(cast_slice_mut(totals), cast_slice(terms), inner, IDENTITY as $wide, step)
+                running_totals(cast_slice_mut(totals), cast_slice(terms), inner, IDENTITY, step)
             },
         }
     }};
+}
+
+/// The sum of floats, whose results `$round` takes to their type.
+macro_rules! sum {
+    ($ty:ty, $round:expr) => {
+        Combiner {
+            scan: |totals, terms, inner| {
+                let add = |a: $ty, b: $ty| $round(a + b);
+                running_sums(cast_slice_mut(totals), cast_slice(terms), inner, add, |x| x as $ty)
+            },
+            ..combiner!(BinaryOp::Add, $ty, 0.0, |a, b| $round(a + b))
+        }
+    };
 }
 
 macro_rules! extreme {
@@ -111,9 +120,13 @@ macro_rules! extreme {
 macro_rules! floats {
     ($op:expr, $ty:ty) => {
         match $op {
-            BinaryOp::Add => combiner!($op, $ty, 0.0, |a, b| a + b, in f64),
-            BinaryOp::Maximum => extreme!(BinaryOp::Maximum, $ty, <$ty>::NEG_INFINITY, larger, if_greater),
-            BinaryOp::Minimum => extreme!(BinaryOp::Minimum, $ty, <$ty>::INFINITY, smaller, if_less),
+            BinaryOp::Add => sum!($ty, std::convert::identity),
+            BinaryOp::Maximum => {
+                extreme!(BinaryOp::Maximum, $ty, <$ty>::NEG_INFINITY, larger, if_greater)
+            }
+            BinaryOp::Minimum => {
+                extreme!(BinaryOp::Minimum, $ty, <$ty>::INFINITY, smaller, if_less)
+            }
             BinaryOp::Multiply => combiner!($op, $ty, 1.0, |a, b| a * b),
             _ => return None,
         }
@@ -155,8 +168,8 @@ impl Combiner {
     pub fn rounding_to(self, narrow: ElementType) -> Self {
         use {BinaryOp::*, ElementType::*};
         match (self.op, narrow) {
-            (Add, BF16) => combiner!(Add, f32, 0.0, |a, b| nearest_bf16(a + b)),
-            (Add, F16) => combiner!(Add, f32, 0.0, |a, b| nearest_f16(a + b)),
+            (Add, BF16) => sum!(f32, nearest_bf16),
+            (Add, F16) => sum!(f32, nearest_f16),
             (Multiply, BF16) => combiner!(Multiply, f32, 1.0, |a, b| nearest_bf16(a * b)),
             (Multiply, F16) => combiner!(Multiply, f32, 1.0, |a, b| nearest_f16(a * b)),
             _ => self,
@@ -423,28 +436,4 @@ fn scatter_runs<T: Pod, const N: usize>(
             }
         },
     );
-}
-
-fn scan<T: Pod, W: Copy>(
-    totals: &mut [T],
-    terms: &[T],
-    inner: usize,
-    identity: W,
-    step: impl Fn(W, T) -> (W, T),
-) {
-    const STRIP: usize = 256;
-    if inner == 1 {
-        let mut so_far = identity;
-        return totals.iter_mut().zip(terms).for_each(|(out, &x)| (so_far, *out) = step(so_far, x));
-    }
-    for left in (0..inner).step_by(STRIP) {
-        let mut so_far = [identity; STRIP];
-        for (totals, terms) in totals.chunks_exact_mut(inner).zip(terms.chunks_exact(inner)) {
-            for ((out, &x), so_far) in
-                totals[left..].iter_mut().zip(&terms[left..]).zip(&mut so_far)
-            {
-                (*so_far, *out) = step(*so_far, x);
-            }
-        }
-    }
 }

@@ -6,7 +6,7 @@ use stablehlo_cpu_kernels::Fold;
 use stablehlo_ir::op::ReduceWindow;
 use stablehlo_ir::{BinaryOp, ElementType, RegionId};
 
-use super::reductions::combiner;
+use super::reductions::{combiner, is_by_parts};
 use super::sequential::MAX_UNROLLED_TERMS;
 use super::{Arrays, Lowerer};
 use crate::engine::array::Array;
@@ -122,7 +122,14 @@ impl Graph {
     }
 
     fn scan(&mut self, op: BinaryOp, x: &Array, axis: usize, backwards: bool) -> Option<Array> {
+        if is_by_parts(op, x.element) {
+            return self.by_parts(x.element, |graph, part| {
+                graph.unary(part, x).and_then(|x| graph.scan(op, &x, axis, backwards))
+            });
+        }
         let (combiner, wide) = combiner(op, x.element)?;
+        // Only a sum starts afresh in each block, which keeps its roundings from adding up.
+        let combiner = if op == BinaryOp::Add { combiner.rounding_to(x.element) } else { combiner };
         let directed = |mut array: Array| {
             backwards.then(|| array.reverse(axis));
             array

@@ -17,8 +17,8 @@ mod x86;
 
 use smallvec::SmallVec;
 
+pub use self::signature::{Cursor, Shape, Source};
 use self::signature::{Function, Generator, Signature};
-pub use self::signature::{Shape, Source};
 use crate::elementwise::Formula;
 use crate::machine_code::MachineCode;
 
@@ -36,11 +36,6 @@ fn generator() -> Option<Generator> {
 fn holds(bytes: usize, pitch: usize, rows: usize, row: usize) -> bool {
     pitch.saturating_mul(rows.wrapping_sub(1)).saturating_add(row) <= bytes
 }
-
-/// An array's address, and the bytes from one of its rows to the next.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Cursor(pub *const u8, pub usize);
 
 /// Computes a [`Formula`] on whole arrays.
 pub struct Compound {

@@ -50,7 +50,12 @@ impl Signature {
     }
 }
 
-/// Machine code that takes a table of each array's address and pitch, which it changes; the last
+/// An array's address, and the bytes from one of its rows to the next.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Cursor(pub *const u8, pub usize);
+
+/// Machine code that takes a [`Cursor`] for each array, which it changes; the last
 /// position in a row at which a turn starts; and the number of rows.
 pub(super) struct Function {
     pub(super) bytes: Vec<u8>,

@@ -6,8 +6,7 @@ use cranelift_codegen::ir::{AbiParam, Function, InstBuilder, MemFlagsData};
 use cranelift_codegen::isa::TargetFrontendConfig;
 
 use super::select::Body;
-use crate::compound::Cursor;
-use crate::compound::signature::Signature;
+use crate::compound::signature::{Cursor, Signature};
 use crate::compound::turn::{self, Vectors};
 use crate::elementwise::Formula;
 

@@ -1,5 +1,7 @@
 //! Running totals down the columns of rows that have `inner` elements.
 
+use std::mem;
+
 use crate::simd::vectorised;
 
 /// How many columns are scanned together.
@@ -31,8 +33,9 @@ pub(crate) fn running_totals<T: Copy>(
     }
 }
 
-/// Within a block, each sum is rounded by `add`, as the program says. What came before the block is
-/// kept in double precision, so the error does not grow with the length.
+/// Within a block, each sum is rounded by `add`, as the program says. The blocks before it are added up
+/// in double precision, so the error does not grow with the length. A block goes on from the last sum
+/// of the one before, so sums of terms that are not negative never fall.
 #[inline(always)]
 pub(crate) fn running_sums<T: Copy + Default + Into<f64>>(
     totals: &mut [T],
@@ -44,12 +47,12 @@ pub(crate) fn running_sums<T: Copy + Default + Into<f64>>(
     if inner == 1 {
         let mut before = 0.0;
         for (totals, terms) in totals.chunks_mut(BLOCK).zip(terms.chunks(BLOCK)) {
-            let (mut rounded, mut exact) = (T::default(), 0.0);
+            let mut within = T::default();
             for (out, &x) in totals.iter_mut().zip(terms) {
-                (rounded, exact) = (add(rounded, x), exact + x.into());
-                *out = narrow(before + rounded.into());
+                within = add(within, x);
+                *out = narrow(before + within.into());
             }
-            before += exact;
+            before += within.into();
         }
         return;
     }
@@ -58,18 +61,15 @@ pub(crate) fn running_sums<T: Copy + Default + Into<f64>>(
         |_| {
             for left in (0..inner).step_by(STRIP) {
                 let width = STRIP.min(inner - left);
-                let ([mut before, mut exact], mut rounded) =
-                    ([[0.0; STRIP]; 2], [T::default(); STRIP]);
+                let (mut before, mut within) = ([0.0; STRIP], [T::default(); STRIP]);
                 for (row, start) in (left..terms.len()).step_by(inner).enumerate() {
                     if row % BLOCK == 0 {
-                        before[..width].copy_from_slice(&exact[..width]);
-                        rounded[..width].fill(T::default());
+                        (0..width).for_each(|n| before[n] += mem::take(&mut within[n]).into());
                     }
                     let (totals, terms) = (&mut totals[start..][..width], &terms[start..][..width]);
                     for n in 0..width {
-                        (rounded[n], exact[n]) =
-                            (add(rounded[n], terms[n]), exact[n] + terms[n].into());
-                        totals[n] = narrow(before[n] + rounded[n].into());
+                        within[n] = add(within[n], terms[n]);
+                        totals[n] = narrow(before[n] + within[n].into());
                     }
                 }
             }

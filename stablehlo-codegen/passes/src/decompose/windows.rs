@@ -166,7 +166,9 @@ pub(super) fn select_and_scatter<'w>(
         .collect();
     let candidates =
         overlaps.iter().fold(1, |product: usize, &overlap| product.saturating_mul(overlap));
-    if candidates > MOST_OVERLAPS || source.ty().element_count() == 0 {
+    // Looking at windows repeats each for a whole stride, which may be far longer than the array.
+    let strides_beyond = window.window_strides.iter().zip(&dims).any(|(step, size)| step > size);
+    if candidates > MOST_OVERLAPS || strides_beyond || source.ty().element_count() == 0 {
         let scatter = Scatter::default()
             .inserted_window_dims(vec![0])
             .scatter_dims_to_operand_dims(vec![0])

@@ -27,7 +27,7 @@ pub(super) struct Tiling {
 
 impl Tiling {
     /// The length of the rows that tiles keep within; `count` if there are none. Only compounds
-    /// read several rows where they are, and only a fusion that `has_map` gets any.
+    /// read several rows where they are, so without `has_map` a shorter row has tiles of its own.
     pub(super) fn span<'a>(
         count: usize,
         fold: Option<&Fold>,

@@ -115,14 +115,21 @@ impl Graph {
         Some(pairs)
     }
 
+    /// Integers that compare as these floats do. NaN, which wins no comparison, goes last.
+    fn comparable_bits(&mut self, x: &Array, descending: bool) -> Option<Array> {
+        // Adding zero makes the two zeros equal.
+        let bits = self.binary_with(BinaryOp::Add, x, 0).and_then(|x| self.order_key(&x))?;
+        let lowest = 1 << (bits.element.bit_width() - 1);
+        let last = self.scalar(bits.element, if descending { lowest } else { lowest - 1 });
+        let is_nan = self.compare(ComparisonDirection::Ne, x, x)?;
+        self.select(&is_nan, &last, &bits)
+    }
+
     /// The offsets of the first elements of each row of `keys`, as many as fill `kept`.
     fn rank(&mut self, keys: &Array, descending: bool, kept: &[usize]) -> Option<Array> {
         let count = i32::try_from(keys.count()).ok()? as usize;
         let keys = match keys.element.kind() {
-            // Adding zero makes the two zeros equal. NaN has no place in such an order.
-            ElementKind::Float => {
-                self.binary_with(BinaryOp::Add, keys, 0).and_then(|x| self.order_key(&x))?
-            }
+            ElementKind::Float => self.comparable_bits(keys, descending)?,
             ElementKind::Bool => self.convert(keys, ElementType::U8)?,
             _ => keys.clone(),
         };

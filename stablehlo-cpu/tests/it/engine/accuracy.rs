@@ -3,7 +3,7 @@
 use stablehlo_cpu::{Engine, Evaluator, LoneDevice, Options, Tensor};
 use stablehlo_ir::ElementType::{self, BF16, C64, C128, F16, F32, F64, I32, I64, U32};
 
-use crate::checks::{Rule, check, parts, value};
+use crate::checks::{Rule, check};
 
 fn types(x: &Tensor, result: ElementType) -> [String; 2] {
     [x.element(), result].map(|element| format!("tensor<{}x{element}>", x.dims()[0]))
@@ -156,43 +156,6 @@ fn wide_numbers_are_rounded_to_half_precision_only_once() {
         Tensor::from_slice(U32, &[words.len()], &words).unwrap(),
     ] {
         [BF16, F16].into_iter().for_each(|half| compare("stablehlo.convert %x", &x, half, 0));
-    }
-}
-
-/// Sums of `bf16` that were rounded at every step would stall at 32.
-#[test]
-fn the_error_of_a_running_sum_does_not_grow_with_its_length() {
-    const LENGTH: usize = 100_000;
-    for (element, epsilon) in [(BF16, 2f64.powi(-8)), (F32, 2f64.powi(-24))] {
-        for columns in [1, 3] {
-            let (ty, scalar) =
-                (format!("tensor<{LENGTH}x{columns}x{element}>"), format!("tensor<{element}>"));
-            let text = format!(
-                "func.func @main() -> {ty} {{
-                   %x = stablehlo.constant dense<0.1> : {ty}
-                   %zero = stablehlo.constant dense<0.0> : {scalar}
-                   %y = \"stablehlo.reduce_window\"(%x, %zero) ({{
-                     ^bb0(%a: {scalar}, %b: {scalar}):
-                       %c = stablehlo.add %a, %b : {scalar}
-                       stablehlo.return %c : {scalar}
-                   }}) {{window_dimensions = array<i64: {LENGTH}, 1>,
-                     padding = dense<[[{}, 0], [0, 0]]> : tensor<2x2xi64>}} : ({ty}, {scalar}) -> {ty}
-                   return %y : {ty} }}",
-                LENGTH - 1
-            );
-            let module = stablehlo_ir::load(text.as_bytes()).unwrap();
-            let engine = Engine::new(&module, &Options::default()).unwrap();
-            let sums =
-                engine.run(Vec::new(), &LoneDevice).unwrap().remove(0).into_tensor().unwrap();
-            let sums: Vec<_> = parts(&sums).map(|bits| value(element, bits)).collect();
-            for (n, sum) in sums.iter().enumerate() {
-                let exact = sums[0] * (1 + n / columns) as f64;
-                assert!(
-                    (sum - exact).abs() <= 4.0 * epsilon * exact,
-                    "{element}: {sum} for {exact}"
-                );
-            }
-        }
     }
 }
 

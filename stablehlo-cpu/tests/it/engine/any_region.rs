@@ -51,6 +51,30 @@ fn a_large_window_takes_its_terms_in_order() {
     runs_as_a_loop(&format!("%x: {x}, %y: {x}"), &op, &tensor("10x10x"));
 }
 
+#[test]
+fn a_window_may_select_with_any_stride() {
+    let (x, scalar) = (tensor("4x4x4x"), tensor(""));
+    for (stride, source) in [(1, "3x3x3x"), (2, "2x2x2x"), (1 << 30, "1x1x1x")] {
+        let source = tensor(source);
+        agrees(&format!(
+            "func.func @main(%x: {x}, %source: {source}) -> {x} {{
+               %three = stablehlo.constant dense<3> : {scalar}
+               %y = \"stablehlo.select_and_scatter\"(%x, %source, %three) ({{
+                 ^bb0(%a: {scalar}, %b: {scalar}):
+                   %c = stablehlo.compare GE, %a, %b : ({scalar}, {scalar}) -> tensor<i1>
+                   stablehlo.return %c : tensor<i1>
+               }}, {{
+                 ^bb0(%a: {scalar}, %b: {scalar}):
+                   %c = stablehlo.add %a, %b : {scalar}
+                   stablehlo.return %c : {scalar}
+               }}) {{window_dimensions = array<i64: 2, 2, 2>,
+                 window_strides = array<i64: {stride}, {stride}, {stride}>}}
+                 : ({x}, {source}, {scalar}) -> {x}
+               return %y : {x} }}"
+        ));
+    }
+}
+
 /// The indices repeat, and many are out of range.
 #[test]
 fn a_scatter_applies_its_updates_in_order() {

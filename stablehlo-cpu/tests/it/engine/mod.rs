@@ -8,6 +8,7 @@ mod movement;
 mod multiply_add;
 mod random_ops;
 mod reuse;
+mod running_sums;
 mod sorting;
 mod subnormals;
 

@@ -37,7 +37,7 @@ pub fn decompose_functions<'m>(
     let mut module = Cow::Borrowed(module);
     loop {
         let applies =
-            |&id: &OpId| selects(&module, &module[id]) && options.changes(&module, &module[id]);
+            |&id: &OpId| options.changes(&module, &module[id]) && selects(&module, &module[id]);
         let chosen: FxHashSet<_> = module.walk().filter(applies).collect();
         if chosen.is_empty() {
             return Ok(module);

@@ -65,7 +65,8 @@ impl<'a> Body<'a> {
         self.code.ins().bitcast(ty, MemFlagsData::new().with_endianness(Endianness::Little), value)
     }
 
-    fn address(&mut self, Access { array, scale, first, .. }: Access) -> (Value, i32) {
+    fn address(&mut self, Access { array, scale, stride, first }: Access) -> (Value, i32) {
+        assert_eq!(stride, 1, "this generator picks no elements");
         let address = *self.arrays.entry(array).or_insert_with(|| {
             let shift = self.code.ins().iconst(I32, i64::from(scale.ilog2()));
             let offset = self.code.ins().ishl(self.position, shift);

@@ -22,7 +22,6 @@ mod layout;
 mod machine_code;
 #[allow(unsafe_code)]
 mod os;
-mod scan;
 mod scratch;
 mod short_runs;
 #[allow(unsafe_code)]

@@ -20,7 +20,7 @@ pub use self::function::{Function, Map};
 pub(crate) use self::lanes::Real;
 use self::loops::Loops;
 pub use self::primitive::{Kind, Operation, Primitive, Rounding};
-pub(crate) use self::scalars::{Extremes, nearest_bf16, nearest_f16};
+pub(crate) use self::scalars::{Bf16, Extremes, F16, Half};
 use crate::layout::Layout;
 use crate::simd::vectorised;
 

@@ -162,12 +162,25 @@ impl Machine for Scalars {
     }
 }
 
-#[inline(always)]
-pub(crate) fn nearest_bf16(x: f32) -> f32 {
-    f32::from_bits(bfloat_of_single(x).0 << 16)
+/// A float of 16 bits, which is computed with as an `f32`.
+pub(crate) trait Half {
+    fn widen(bits: u16) -> f32;
+    fn nearest(x: f32) -> u16;
 }
 
-#[inline(always)]
-pub(crate) fn nearest_f16(x: f32) -> f32 {
-    Scalars::single_of_half(Scalars::half_of_single(x))
+pub(crate) struct Bf16;
+pub(crate) struct F16;
+
+impl Half for Bf16 {
+    inlined! {
+        fn widen(bits: u16) -> f32 { f32::from_bits(u32::from(bits) << 16) }
+        fn nearest(x: f32) -> u16 { bfloat_of_single(x).0 as u16 }
+    }
+}
+
+impl Half for F16 {
+    inlined! {
+        fn widen(bits: u16) -> f32 { Scalars::single_of_half(Wrapping(bits.into())) }
+        fn nearest(x: f32) -> u16 { Scalars::half_of_single(x).0 as u16 }
+    }
 }

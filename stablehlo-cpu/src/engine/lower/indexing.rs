@@ -8,7 +8,7 @@ use stablehlo_ir::op::ComparisonDirection::Eq;
 use stablehlo_ir::op::{Gather, Scatter};
 use stablehlo_ir::{BinaryOp, ElementKind, ElementType, Op, RegionId, UnaryOp};
 
-use super::reductions::{combiner, is_by_parts};
+use super::reductions::is_by_parts;
 use super::{Arrays, Lowerer};
 use crate::engine::array::Array;
 use crate::engine::graph::{Graph, Kind};
@@ -16,8 +16,8 @@ use crate::scalar::Bits;
 use crate::strided::{other_axes, pick, row_major};
 use crate::tensor::Dims;
 
-/// The evaluator takes as long for one update as converting this many elements there and back does.
-const CONVERSIONS_PER_UPDATE: usize = 128;
+/// The evaluator takes as long for one update as parting and joining this many complex numbers.
+const PARTED_PER_UPDATE: usize = 128;
 
 /// Where the windows of an operand start.
 struct Starts {
@@ -184,7 +184,7 @@ impl Graph {
         )
     }
 
-    /// A [`put`](Self::put) that combines, in a type that has loops for `op`.
+    /// A [`put`](Self::put) that combines, if the type has loops for `op`.
     fn accumulate(
         &mut self,
         op: BinaryOp,
@@ -195,19 +195,15 @@ impl Graph {
             let negated = self.apply(&Op::Unary(UnaryOp::Negate), &[updates], updates.element)?;
             return self.accumulate(BinaryOp::Add, [target, offsets, &negated], window);
         }
-        let is_worth_converting = target.count() / CONVERSIONS_PER_UPDATE <= updates.count();
-        if is_by_parts(op, target.element) && is_worth_converting {
+        let is_worth_parting = target.count() / PARTED_PER_UPDATE <= updates.count();
+        if is_by_parts(op, target.element) && is_worth_parting {
             return self.by_parts(target.element, |graph, part| {
                 let [target, updates] = [graph.unary(part, target)?, graph.unary(part, updates)?];
                 graph.accumulate(op, [&target, offsets, &updates], window)
             });
         }
-        let (combiner, wide) = combiner(op, target.element)?;
-        (wide == target.element || is_worth_converting).then_some(())?;
-        let [wide_target, updates] = [self.convert(target, wide)?, self.convert(updates, wide)?];
-        let combiner = combiner.rounding_to(target.element);
-        let totals = self.put(&wide_target, offsets, &updates, window, Some(combiner));
-        self.convert(&totals, target.element)
+        let combiner = Combiner::new(op, target.element)?;
+        Some(self.put(target, offsets, updates, window, Some(combiner)))
     }
 
     fn indexed_starts(

@@ -61,12 +61,7 @@ impl Lowerer<'_> {
 
 /// The loops for an op, and the type in which they work.
 pub(super) fn combiner(op: BinaryOp, element: ElementType) -> Option<(Combiner, ElementType)> {
-    use ElementType::*;
-    let (op, wide) = match (op, element) {
-        (BinaryOp::Add | BinaryOp::Maximum, Bool) => (BinaryOp::Or, Bool),
-        (BinaryOp::Multiply | BinaryOp::Minimum, Bool) => (BinaryOp::And, Bool),
-        _ => (op, if is_half(element) { F32 } else { element }),
-    };
+    let wide = if is_half(element) { ElementType::F32 } else { element };
     Some((Combiner::new(op, wide)?, wide))
 }
 

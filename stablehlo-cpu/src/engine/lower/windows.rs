@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use stablehlo_cpu_kernels::Fold;
+use stablehlo_cpu_kernels::{Combiner, Fold};
 use stablehlo_ir::op::ReduceWindow;
 use stablehlo_ir::{BinaryOp, ElementType, RegionId};
 
+use super::arithmetic::is_half;
 use super::reductions::{combiner, is_by_parts};
 use super::sequential::MAX_UNROLLED_TERMS;
 use super::{Arrays, Lowerer};
@@ -127,9 +128,11 @@ impl Graph {
                 graph.unary(part, x).and_then(|x| graph.scan(op, &x, axis, backwards))
             });
         }
-        let (combiner, wide) = combiner(op, x.element)?;
-        // Only a sum starts afresh in each block, which keeps its roundings from adding up.
-        let combiner = if op == BinaryOp::Add { combiner.rounding_to(x.element) } else { combiner };
+        // A sum starts afresh in each block, so it can afford to round to a narrow type.
+        let (combiner, wide) = match op {
+            BinaryOp::Add if is_half(x.element) => (Combiner::new(op, x.element)?, x.element),
+            _ => combiner(op, x.element)?,
+        };
         let directed = |mut array: Array| {
             backwards.then(|| array.reverse(axis));
             array

@@ -10,7 +10,7 @@ const STRIP: usize = 256;
 const BLOCK: usize = 16;
 
 /// `step` gives the total with one more term, and what is stored for it.
-pub(crate) fn running_totals<T: Copy>(
+pub(super) fn running_totals<T: Copy>(
     totals: &mut [T],
     terms: &[T],
     inner: usize,
@@ -37,11 +37,12 @@ pub(crate) fn running_totals<T: Copy>(
 /// in double precision, so the error does not grow with the length. A block goes on from the last sum
 /// of the one before, so sums of terms that are not negative never fall.
 #[inline(always)]
-pub(crate) fn running_sums<T: Copy + Default + Into<f64>>(
+pub(super) fn running_sums<T: Copy + Default>(
     totals: &mut [T],
     terms: &[T],
     inner: usize,
     add: impl Fn(T, T) -> T,
+    widen: impl Fn(T) -> f64,
     narrow: impl Fn(f64) -> T,
 ) {
     if inner == 1 {
@@ -50,9 +51,9 @@ pub(crate) fn running_sums<T: Copy + Default + Into<f64>>(
             let mut within = T::default();
             for (out, &x) in totals.iter_mut().zip(terms) {
                 within = add(within, x);
-                *out = narrow(before + within.into());
+                *out = narrow(before + widen(within));
             }
-            before += within.into();
+            before += widen(within);
         }
         return;
     }
@@ -64,12 +65,12 @@ pub(crate) fn running_sums<T: Copy + Default + Into<f64>>(
                 let (mut before, mut within) = ([0.0; STRIP], [T::default(); STRIP]);
                 for (row, start) in (left..terms.len()).step_by(inner).enumerate() {
                     if row % BLOCK == 0 {
-                        (0..width).for_each(|n| before[n] += mem::take(&mut within[n]).into());
+                        (0..width).for_each(|n| before[n] += widen(mem::take(&mut within[n])));
                     }
                     let (totals, terms) = (&mut totals[start..][..width], &terms[start..][..width]);
                     for n in 0..width {
                         within[n] = add(within[n], terms[n]);
-                        totals[n] = narrow(before[n] + within[n].into());
+                        totals[n] = narrow(before[n] + widen(within[n]));
                     }
                 }
             }

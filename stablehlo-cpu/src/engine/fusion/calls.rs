@@ -155,8 +155,7 @@ impl Unroller<'_> {
             }
             Work::Strided { input, layout } => {
                 let (source, first) = (self.inputs[*input], layout.at(start) as usize * width);
-                let pitch =
-                    self.program.row.map(|row| row * layout.axes()[0].stride as usize * width);
+                let pitch = self.program.strided_pitch(layout, width);
                 self.held[target.register()] = Some((source.part(first..source.bytes), pitch));
             }
             Work::Map { mapper, .. } => {

@@ -1,6 +1,6 @@
 //! A fusion's instructions with their registers and tiles.
 
-use stablehlo_cpu_kernels::Fold;
+use stablehlo_cpu_kernels::{Fold, Layout};
 
 use super::instruction::{Instruction, Place, Work};
 use super::registers;
@@ -72,6 +72,12 @@ impl Draft {
 }
 
 impl Program {
+    /// The bytes from one row of a `Work::Strided` to the next, if tiles have rows.
+    #[inline]
+    pub(super) fn strided_pitch(&self, layout: &Layout, width: usize) -> Option<usize> {
+        self.row.map(|row| row * layout.axes()[0].stride as usize * width)
+    }
+
     /// The number of rows in a tile, and their length.
     #[inline]
     pub(super) fn rows(&self, length: usize) -> (usize, usize) {

@@ -94,7 +94,7 @@ impl Fusion {
             }
             Work::Strided { input, layout } => {
                 lent = Some(&inputs[*input].bytes()[layout.at(tile.start) as usize * width..]);
-                pitch = program.row.map(|row| row * layout.axes()[0].stride as usize * width);
+                pitch = program.strided_pitch(layout, width);
             }
             Work::Spread => fill(&mut memory[..bytes(target)], read(&operands[0])),
             Work::Fold(combiner) => (combiner.rows)(memory, read(&operands[0])),

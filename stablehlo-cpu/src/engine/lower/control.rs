@@ -12,12 +12,19 @@ use crate::engine::node_id::Id;
 use crate::engine::origin::InlinedCall;
 use crate::engine::{packing, schedule};
 use crate::error::Result;
+use crate::scalar::Bits;
 
 const MAX_UNROLLED_TURNS: u64 = 8;
 const MAX_UNROLLED_OPS: usize = 1000;
 
 /// Which outer value stands for a value inside a region.
 type Binding = (Value, Value);
+
+/// What is put aside while a region is lowered to a graph of its own.
+pub(super) struct Outer {
+    graph: Graph,
+    shadowed: Vec<(Value, Arrays)>,
+}
 
 impl Lowerer<'_> {
     /// Lowers an op that passes values on or runs regions, or says that this is none.
@@ -106,7 +113,7 @@ impl Lowerer<'_> {
             .partition(|&value| self.constant_of(value).is_none())
     }
 
-    pub(super) fn constant_of(&self, value: Value) -> Option<crate::scalar::Bits> {
+    pub(super) fn constant_of(&self, value: Value) -> Option<Bits> {
         match &self.values[value.index()][..] {
             [array] if array.count() > 0 => self.graph.uniform_array(array),
             _ => None,
@@ -211,21 +218,12 @@ impl Lowerer<'_> {
         results: &[Value],
     ) -> Result<Graph> {
         let constants = bindings.iter().filter(|(inner, outer)| inner == outer);
-        let constants: Vec<_> =
-            constants.map(|&(value, _)| (value, self.constant_of(value))).collect();
-        let shadowed = parameters.iter().chain(constants.iter().map(|(value, _)| value));
-        let shadowed: Vec<(Value, Arrays)> =
-            shadowed.map(|&v| (v, self.values[v.index()].clone())).collect();
-        let outer = mem::replace(&mut self.graph, Graph::new(self.options.flush_subnormals));
-
+        let constants = constants
+            .map(|&(value, _)| (value, self.constant_of(value).expect("it is a constant")));
+        let constants: Vec<_> = constants.collect();
+        let outer = self.enter_graph(parameters, &constants);
         self.define(parameters, || Kind::Parameter, &[])?;
-        for (value, bits) in constants {
-            let array = &mut self.values[value.index()][0];
-            *array = self
-                .graph
-                .scalar(array.element, bits.expect("it is a constant"))
-                .spread(&array.shape);
-        }
+        self.define_constants(&constants);
         bindings.iter().for_each(|&(inner, outer)| self.copy(&[outer], &[inner]));
         self.lower_ops(region)?;
         let results = self.flat(results);
@@ -233,8 +231,31 @@ impl Lowerer<'_> {
         if self.is_in_loop && self.options.fuse_multiply_add_in_loops {
             self.graph.fuse_multiply_adds();
         }
+        Ok(self.leave_graph(outer))
+    }
 
+    /// Starts a graph, in which these values are about to get other nodes.
+    pub(super) fn enter_graph(
+        &mut self,
+        parameters: &[Value],
+        constants: &[(Value, Bits)],
+    ) -> Outer {
+        let shadowed = parameters.iter().chain(constants.iter().map(|(value, _)| value));
+        Outer {
+            shadowed: shadowed.map(|&v| (v, self.values[v.index()].clone())).collect(),
+            graph: mem::replace(&mut self.graph, Graph::new(self.options.flush_subnormals)),
+        }
+    }
+
+    pub(super) fn define_constants(&mut self, constants: &[(Value, Bits)]) {
+        for &(value, bits) in constants {
+            let array = &mut self.values[value.index()][0];
+            *array = self.graph.scalar(array.element, bits).spread(&array.shape);
+        }
+    }
+
+    pub(super) fn leave_graph(&mut self, Outer { graph, shadowed }: Outer) -> Graph {
         shadowed.into_iter().for_each(|(value, arrays)| self.values[value.index()] = arrays);
-        Ok(mem::replace(&mut self.graph, outer))
+        mem::replace(&mut self.graph, graph)
     }
 }

@@ -1,6 +1,5 @@
 //! Folds and scatters with any elementwise region: one term or window after another, as vectors.
 
-use std::mem;
 use std::sync::Arc;
 
 use stablehlo_ir::op::ComparisonDirection::Lt;
@@ -142,22 +141,16 @@ impl Lowerer<'_> {
         build: impl FnOnce(&mut Self, &[Array]) -> Option<Vec<Array>>,
     ) -> Option<Body> {
         let captures = self.module.captures(reducer).into_iter();
-        let captures = captures.map(|value| Some((value.index(), self.constant_of(value)?)));
-        let captures: Vec<_> = captures.collect::<Option<_>>()?;
-        let mut graph = Graph::new(self.graph.flush);
-        graph.origin.clone_from(&self.graph.origin);
-        let parameters: Vec<_> =
-            inputs.iter().map(|x| graph.array(Kind::Parameter, &[], x.element, &x.shape)).collect();
-        let shadowed = captures.into_iter().map(|(index, bits)| {
-            let array = &mut self.values[index][0];
-            (index, mem::replace(array, graph.scalar(array.element, bits).spread(&array.shape)))
-        });
-        let shadowed: Vec<_> = shadowed.collect();
-
-        let outer = mem::replace(&mut self.graph, graph);
+        let constants = captures.map(|value| Some((value, self.constant_of(value)?)));
+        let constants: Vec<_> = constants.collect::<Option<_>>()?;
+        let (origin, outer) = (self.graph.origin.clone(), self.enter_graph(&[], &constants));
+        self.graph.origin = origin;
+        let parameters =
+            inputs.iter().map(|x| self.graph.array(Kind::Parameter, &[], x.element, &x.shape));
+        let parameters: Vec<_> = parameters.collect();
+        self.define_constants(&constants);
         let results = build(self, &parameters);
-        let mut graph = mem::replace(&mut self.graph, outer);
-        shadowed.into_iter().for_each(|(index, array)| self.values[index][0] = array);
+        let mut graph = self.leave_graph(outer);
         let results = results?.iter().map(|x| graph.flat(x)).collect();
         graph.finish(results);
         Some(Body { routine: schedule::routine(&graph, self.module), graph })

@@ -1,6 +1,6 @@
 //! Conversions between lanes that are made of shifts, masks and exact sums.
 
-use super::math::{clamp, whole};
+use super::math::{saturate, whole};
 use crate::elementwise::lanes::{Lane, Machine, Real, Word};
 use crate::elementwise::primitive::Rounding;
 
@@ -21,7 +21,7 @@ pub(crate) fn low_bits<M: Machine>(number: M::F64) -> M::U32 {
 pub(super) fn word_of_double<M: Machine>(x: M::F64, is_signed: bool) -> M::U32 {
     let (low, high) =
         if is_signed { (i32::MIN.into(), i32::MAX.into()) } else { (0.0, u32::MAX.into()) };
-    low_bits::<M>(Lane::select(x.is_number(), clamp(x, low, high), Real::of(0.0)))
+    low_bits::<M>(saturate(x, low, high))
 }
 
 /// From these on, the last place of a double is 1, and 2^32.

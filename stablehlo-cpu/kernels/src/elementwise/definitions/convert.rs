@@ -6,7 +6,7 @@ use stablehlo_ir::ElementType::{self, *};
 
 use super::bits::{bfloat_of_single, double_of_long, double_of_word, extended, word_of_double};
 use super::macros::unary;
-use super::math::clamp;
+use super::math::{clamp, saturate};
 use super::moves;
 use crate::elementwise::element::{Boolean, Consumer};
 use crate::elementwise::function::Function;
@@ -97,8 +97,7 @@ pub(super) fn define<C: Consumer>(c: C, from: ElementType, to: ElementType) -> O
 /// The integer is in the low bits: adding 2^23 moves a whole number there.
 #[inline(always)]
 fn narrow_unsigned<T: Real>(x: T, largest: f64) -> T::Bits {
-    // Choosing zero by an order alone becomes an Arm instruction that keeps a signalling NaN.
-    let within = T::select(x.is_number(), clamp(x, 0.0, largest), T::of(0.0));
+    let within = saturate(x, 0.0, largest);
     (within.rounded(Rounding::TowardZero) + T::of((1_u64 << T::FRACTION_BITS) as f64)).bits()
 }
 

@@ -37,6 +37,13 @@ pub(super) fn clamp<T: Real>(x: T, low: f64, high: f64) -> T {
     T::of(high).if_less(T::of(low).if_greater(x))
 }
 
+/// NaN becomes zero. It is tested for, since choosing zero by an order alone becomes an Arm
+/// instruction that keeps a signalling NaN.
+#[inline(always)]
+pub(super) fn saturate<T: Real>(x: T, low: f64, high: f64) -> T {
+    T::select(x.is_number(), clamp(x, low, high), T::of(0.0))
+}
+
 /// Coefficients go from the constant term up. Taking them in pairs halves the chain of
 /// instructions that wait for one another.
 #[inline(always)]
